@@ -18,6 +18,10 @@ _LONGEST_REMEMBERED = 300
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE_OR_UNSAFE = re.compile(r"%([0-9A-Fa-f]{2})|[^A-Za-z0-9._~:/?@!$&'()*+,;=\[\]-]")
 _PARTS = re.compile(r"(https?|ftp)://([^/]*)([^?#]*)\??([^#]*)")
+_PLAIN = re.compile(
+    r"https?://(?:(?!xn--)[a-z0-9-]++\.)*+(?!xn--)[a-z][a-z0-9-]*+(?:/(?!\.)[\w.~!$&()*+,=:@-]++)*+/?", re.ASCII
+)
+"""The usual address, which needs no parser: a name in lower case, and a path with nothing to escape or resolve."""
 _HOST = re.compile(r"[a-z]+://(\[[^\]]*\]|[^/:]*)")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 _TYPED_HOST = re.compile(
@@ -48,6 +52,8 @@ def normalize(url: str, base: str = "about:blank") -> str:
     A fragment is kept only if it is a route.
     Raises InvalidUrl if it is malformed or too long, holds a login, or is not http, https or ftp.
     """
+    if len(url) < MAX_LENGTH and base == "about:blank" and _PLAIN.fullmatch(url):
+        return url if url.count("/") > 2 else f"{url}/"
     normal = _rewrite(parsed := _parse(url, base))
     if (route := route_in(parsed)) and not is_ftp(normal):
         normal += "#" + _ESCAPE_OR_UNSAFE.sub(_escape, route[1:])
@@ -68,7 +74,7 @@ def spelling_of(reference: str, base: str = "about:blank") -> str:
 
     Most servers merge such slashes, as the normal form does. A few serve a page only with them.
     """
-    if not (_DOUBLED_SLASH.match(reference) or _DOUBLED_SLASH.match(base)):
+    if not (_has_doubled_slash(reference) or _has_doubled_slash(base)):
         return ""
     try:
         normal, spelling = normalize(reference, base), _rewrite(_parse(reference, base), merges_slashes=False)
@@ -119,7 +125,7 @@ def normalize_typed(text: str) -> str:
 def with_scheme(text: str) -> str:
     """Returns a typed address as an absolute URL. Raises InvalidUrl if it starts with no scheme or host."""
     text = text.strip()
-    if _SCHEME.match(text):
+    if text.startswith(("http://", "https://")) or _SCHEME.match(text):
         return text
     text = text.removeprefix("//")
     if not _TYPED_HOST.match(text):
@@ -155,6 +161,12 @@ def is_ftp(url: str) -> bool:
 def without_password(text: str) -> str:
     """Returns a text with each `user:password@` replaced by `***@`, so that it can be shown."""
     return re.sub(r"(^|//)[^/\s:]*:[^/\s]*@", r"\1***@", text)
+
+
+def _has_doubled_slash(reference: str) -> bool:
+    """The search spares nearly all addresses the pattern, which is slow."""
+    past_scheme = len("http://") if reference.startswith(("http://", "https://")) else 0
+    return reference.find("//", past_scheme) >= 0 and bool(_DOUBLED_SLASH.match(reference))
 
 
 def _parse(url: str, base: str) -> str:

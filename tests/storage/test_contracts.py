@@ -106,6 +106,23 @@ def test_scans_are_ordered_bounded_and_paged(tables):
     assert tables.get("urls", keys) == rows(keys)
 
 
+def test_a_scan_by_columns_gives_every_row_and_only_the_columns_asked_for(tables):
+    assert list(tables.scan_columns("pages", ["title"])) == []
+    stored = {f"{n:05}": {"text": b"x"} | ({"title": b"%d" % n} if n % 3 else {}) for n in range(2100)}
+    tables.put("pages", stored, 1)
+    first, *others = found = list(tables.scan_columns("pages", ["absent", "title"]))
+    assert others
+    assert list(first) == ["absent", "title"]
+    assert [cell for batch in found for cell in batch["title"]] == [row.get("title") for row in stored.values()]
+    assert [cell for batch in found for cell in batch["absent"]] == [None] * len(stored)
+
+
+def test_one_row_is_found_among_many_keys_that_have_none(tables):
+    keys = [f"{n:05}" for n in range(2500)]
+    tables.put("urls", rows(present := [keys[0], keys[999], keys[1700]]), 1)
+    assert tables.get("urls", keys) == rows(present)
+
+
 def test_large_cells(tables):
     large = rows("abcd", secrets.token_bytes(8_000_000))
     tables.put("pages", large, 1)

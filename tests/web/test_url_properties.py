@@ -46,6 +46,13 @@ def test_any_text_is_invalid_or_has_a_normal_form_that_is_its_own(text):
         assert all(root_of(url, scope) in possible_roots(url, scope) for scope in ("prefix", "host", "domain", "any"))
 
 
+def test_an_address_that_looks_plain_has_the_form_that_the_parser_gives_it():
+    hosts = ["a", "a-.b", "-.1a.b", "a.1", "a.0x1", "0x1", "xn--a.b", "a.xn--a", "a.b.", "a..b", "A.b", "a_b", "a:80"]
+    paths = ["", "/", "//", "/.", "/a/..", "/a../.b/", "/a//b", "/é", "/a\n", *(f"/a{chr(n)}b" for n in range(128))]
+    for url in (f"http://{host}{path}" for host in hosts for path in paths):
+        assert normal_or_none(normalize, url) == normal_or_none(normalize, url, "ftp://base.test/")
+
+
 @seeded
 @given(anything.filter(str.strip), st.sampled_from(["http://a.test/", "https://a.test:8/b/c?d=/e", "ftp://a/b/"]))
 def test_a_link_resolves_the_same_through_the_cache(reference, page):

@@ -1,6 +1,6 @@
 """Ordered tables: no more than HBase can promise."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Protocol, TypeVar, get_args
 
 from more_itertools import constrained_batches
@@ -32,6 +32,8 @@ LARGE_TABLES: tuple[Table, ...] = ("robots", "outlinks", "pages", "forms")
 """The tables whose rows can run to megabytes."""
 Row = dict[str, bytes]
 """Cells of any size, by column. A column's name is an identifier."""
+ColumnBatch = dict[str, Sequence[bytes | None]]
+"""Some rows, column by column. None stands where a row has no such cell."""
 READ_BYTES = 8 * 2**20
 """About how much one read brings, unless a single row is larger."""
 T = TypeVar("T")
@@ -61,6 +63,9 @@ class Tables(Protocol):
         self, table: Table, start: str = "", stop: str | None = None, limit: int | None = None
     ) -> Iterator[tuple[str, Row]]:
         """Yields the keys and rows from `start` to before `stop`. It is no snapshot, and may be consumed slowly."""
+
+    def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
+        """Yields these columns of a whole table, some rows at a time, with the order and the promises of `scan`."""
 
     def create(self) -> None:
         """Prepares the tables of a new crawl. No other method makes missing ones: it raises StorageError."""

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -12,7 +12,7 @@ import happybase
 from Hbase_thrift import AlreadyExists, BatchMutation, Mutation, TRowResult, TScan
 
 from crawl_ops.errors import StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, Row, Table, batches
+from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, Row, Table, batches
 from crawl_ops.storage.tables.hbase_cells import (
     FAMILY,
     LIMITS,
@@ -141,6 +141,11 @@ class HBaseTables:
         size = min(limit or _BATCH_ROWS, _batch_rows(table))
         pages = (self._pages if table in _SMALL_TABLES else self._measured_pages)(table, first, end, size)
         return islice((row for page in pages for row in self._decoded(page)), limit)
+
+    def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
+        rows = (row for _, row in self.scan(table))
+        for batch in batches(rows, lambda row: sum(map(len, row.values())), _BATCH_ROWS, READ_BYTES):
+            yield {name: [row.get(name) for row in batch] for name in columns}
 
     def drop(self) -> None:
         if not self._is_registered():

@@ -2,19 +2,21 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from more_itertools import chunked
+from more_itertools import chunked, sliced
 
 from crawl_ops.errors import NoRoom, StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, Row, Table
+from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, Row, Table
 
 _KEY = "row_key"
 _BATCH = 500
+_ROWS_PER_INSERT = 100
 _LOCK_TIMEOUT = 20
 _LONGEST_WAIT = 600
 _DISK_FULL = (
@@ -52,20 +54,30 @@ class SqliteTables:
         rows: dict[str, Row] = {}
         ordered = sorted(keys)
         with self._open() as db:
-            wanted = _listed([name for name in _columns(db, table) if name in (_KEY, *columns)]) if columns else "*"
+            wanted = _wanted(db, table, columns)
             for batch in chunked(ordered, _BATCH):
-                rows.update(_rows(db.execute(f"SELECT {wanted} FROM {table} WHERE {_KEY} IN ({_marks(batch)})", batch)))
+                # Sorted seeds ask for stretches that are empty, which one look can tell.
+                stretch = f"SELECT 1 FROM {table} WHERE {_KEY} BETWEEN ? AND ? LIMIT 1"
+                if len(batch) == _BATCH and not db.execute(stretch, (batch[0], batch[-1])).fetchall():
+                    continue
+                cursor = db.execute(f"SELECT {wanted} FROM {table} WHERE {_KEY} IN ({_marks(batch)})", batch)
+                rows.update(_rows(_names(cursor), cursor))
         return rows
 
     def put(self, table: Table, rows: Mapping[str, Row], version: int) -> None:
         def write(db: sqlite3.Connection) -> None:
-            known = _columns(db, table)
-            for names, keys in groupby(sorted(rows), lambda key: tuple(rows[key])):
+            known, by_names = _columns(db, table), defaultdict[tuple[str, ...], list[str | bytes]](list)
+            for key in sorted(rows):
+                if row := rows[key]:
+                    by_names[tuple(row)] += key, *row.values()
+            for names, values in by_names.items():
                 for name in (name for name in names if name not in known):
                     db.execute(f"ALTER TABLE {table} ADD COLUMN {_listed([name])} BLOB")
                     known.append(name)
-                if names:
-                    db.executemany(_upsert(table, names), ((key, *rows[key].values()) for key in keys))
+                # For small rows, most of the cost is that of starting a statement.
+                width = 1 + len(names)
+                for some in sliced(values, width * (1 if table in LARGE_TABLES else _ROWS_PER_INSERT)):
+                    db.execute(_upsert(table, names, len(some) // width), some)
 
         if rows:
             self._write(table, version, write)
@@ -78,20 +90,13 @@ class SqliteTables:
     def scan(
         self, table: Table, start: str = "", stop: str | None = None, limit: int | None = None
     ) -> Iterator[tuple[str, Row]]:
-        query = f"SELECT * FROM {table} WHERE {_KEY} >= ? AND {_KEY} < ? ORDER BY {_KEY} LIMIT ?"
-        end = "\U0010ffff" if stop is None else stop
-        while limit is None or limit > 0:
-            size = min(limit or _BATCH, _BATCH)
-            page, held = [], 0
-            with self._open() as db, closing(db.execute(query, (start, end, size))) as cursor:
-                for key, row in _rows(cursor):
-                    page.append((key, row))
-                    if (held := held + sum(map(len, row.values()))) >= READ_BYTES:
-                        break
-            yield from page
-            if len(page) < size and held < READ_BYTES:
-                return
-            start, limit = page[-1][0] + "\x01", limit and limit - len(page)
+        for names, page in self._pages(table, None, start, stop, limit):
+            yield from _rows(names, page)
+
+    def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
+        for names, page in self._pages(table, columns, "", None, None):
+            stored = dict(zip(names, zip(*page, strict=True), strict=True))
+            yield {name: stored.get(name) or (None,) * len(page) for name in columns}
 
     def drop(self) -> None:
         self.close()
@@ -102,6 +107,29 @@ class SqliteTables:
         if self._connection:
             self._connection.close()
         self._connection = None
+
+    def _pages(
+        self, table: Table, columns: Collection[str] | None, start: str, stop: str | None, limit: int | None
+    ) -> Iterator[tuple[list[str], list[tuple[Any, ...]]]]:
+        """Yields the names of the columns, the key first, and some rows. No cursor is open in between."""
+        end = "\U0010ffff" if stop is None else stop
+        while limit is None or limit > 0:
+            size = min(limit or _BATCH, _BATCH)
+            page, held = [], 0
+            with self._open() as db:
+                wanted = _wanted(db, table, columns)
+                query = f"SELECT {wanted} FROM {table} WHERE {_KEY} >= ? AND {_KEY} < ? ORDER BY {_KEY} LIMIT ?"
+                with closing(db.execute(query, (start, end, size))) as cursor:
+                    names = _names(cursor)
+                    for row in cursor:
+                        page.append(row)
+                        if (held := held + sum(map(len, filter(None, row)))) >= READ_BYTES:
+                            break
+            if page:
+                yield names, page
+            if len(page) < size and held < READ_BYTES:
+                return
+            start, limit = page[-1][0] + "\x01", limit and limit - len(page)
 
     def _write(self, table: Table, version: int, write: Callable[[sqlite3.Connection], object]) -> None:
         """Runs `write` in a transaction, unless the table has had a newer version.
@@ -189,22 +217,32 @@ def _columns(db: sqlite3.Connection, table: Table) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?) ORDER BY cid", (table,))]
 
 
-def _rows(cursor: sqlite3.Cursor) -> Iterator[tuple[str, Row]]:
+def _wanted(db: sqlite3.Connection, table: Table, columns: Collection[str] | None) -> str:
+    """Lists the key and those of `columns` that have been written, for a SELECT. None stands for all."""
+    return _listed([name for name in _columns(db, table) if name in (_KEY, *columns)]) if columns else "*"
+
+
+def _names(cursor: sqlite3.Cursor) -> list[str]:
+    return [column[0] for column in cursor.description]
+
+
+def _rows(names: list[str], found: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str, Row]]:
     """Yields the key and the cells of each row that has any."""
-    names = [column[0] for column in cursor.description[1:]]
+    names = names[1:]
     if len(names) == 1:
-        return ((key, {names[0]: cell}) for key, cell in cursor if cell is not None)
+        return ((key, {names[0]: cell}) for key, cell in found if cell is not None)
     rows = (
         (key, {name: cell for name, cell in zip(names, cells, strict=True) if cell is not None})
-        for key, *cells in cursor
+        for key, *cells in found
     )
     return (pair for pair in rows if pair[1])
 
 
 @lru_cache
-def _upsert(table: Table, names: tuple[str, ...]) -> str:
+def _upsert(table: Table, names: tuple[str, ...], rows: int) -> str:
     columns, update = (_KEY, *names), ", ".join(f"{name} = excluded.{name}" for name in map(_listed, zip(names)))
-    insert = f"INSERT INTO {table} ({_listed(columns)}) VALUES ({_marks(columns)})"
+    # The whole transaction is undone on failure, so SQLite need keep no journal for each statement.
+    insert = f"INSERT OR FAIL INTO {table} ({_listed(columns)}) VALUES {','.join([f'({_marks(columns)})'] * rows)}"
     return f"{insert} ON CONFLICT ({_KEY}) DO UPDATE SET {update}"
 
 
