@@ -22,54 +22,57 @@ from crawl_ops.content.blocks import (
 
 _SCHEMES = ("http://", "https://", "ftp://", "mailto:")
 _DELIMITERS = {0: "", EMPHASIS: "*", STRONG: "**", STRONG | EMPHASIS: "***"}
-_MAY_BE_MARKUP = re.compile(r"[\\`*\[\]<~_&$]")
+_STYLES, _VERBATIM = STRONG | EMPHASIS, CODE | FORMULA
+# Deleting these bytes shows whether anything else is there, ten times as fast as a regular expression does.
+_SAFE_IN_TEXT = bytes(range(256)).translate(None, b"\\`*[]<~_&$")
+_SAFE_IN_ADDRESS = bytes(range(33, 128)).translate(None, b"\\()&<>`")
 _MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w*(?:;|\Z))|\$(?=[^$\n]{1,200}(?<!\s)\$)")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#>]|[-+](?:\s|$)|-[- ]+$)")
 _CLOSING_HASHES = re.compile(r"(?<![^ ])(?=#+$)")
 _TICKED = re.compile(r"\\\[([ x])\\\] ")
-_BREAK = re.compile(r"[\r\n]")
 _BACKTICKS = re.compile("`+")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 _IN_ADDRESS = re.compile(r"[\\()]|&(?=#?\w+;)|([\s<>`\x00-\x1f])")
+_END = Span("", link="mailto:\0")
+"""Follows the last span, with a link that no other has."""
 _LARGEST_NUMBER = 999_000_000
 """A list's marker has at most nine digits."""
 
 
 def to_markdown(blocks: list[Block]) -> str:
     """Returns the blocks as Markdown. Each paragraph is one line, so a line break in a page starts a new paragraph."""
-    parts, last, is_second = [], None, False
+    parts, follows_list, is_second = [], False, False
     for block in blocks:
-        if isinstance(block, ListBlock):
+        if isinstance(block, Paragraph):
+            part = _paragraph(block.spans)
+        elif isinstance(block, ListBlock):
             # Two lists in a row would be read as one, if their markers were the same.
-            is_second = isinstance(last, ListBlock) and not is_second
+            is_second = follows_list and not is_second
             part = _list(block, is_second)
         else:
             part = _block(block)
         if part:
             parts.append(part)
-            last = block
+            follows_list = type(block) is ListBlock
     return "\n\n".join(parts)
 
 
-def _block(block: Heading | Paragraph | Table | Code | Quote) -> str:
-    match block:
-        case Paragraph() if len(spans := block.spans) == 1 and not (
-            spans[0].marks or spans[0].link or _BREAK.search(spans[0].text)
-        ):
-            return as_paragraph(_span(spans[0]))
-        case Paragraph():
-            return "\n\n".join(filter(None, [as_paragraph(_inline(line)) for line in _lines(block.spans)]))
-        case Heading():
-            line = _CLOSING_HASHES.sub(r"\\", _one_line(block.spans))
-            return line and f"{'#' * block.level} {line}"
-        case Table():
-            return _table(block)
-        case Code():
-            fence = "`" * max(3, _longest_backticks(block.text) + 1)
-            language = block.language if _LANGUAGE.fullmatch(block.language) else ""
-            return f"{fence}{language}\n{_unix_lines(block.text)}\n{fence}"
-        case Quote():
-            return as_quote(to_markdown(block.blocks))
+def _paragraph(spans: list[Span]) -> str:
+    if "\n" not in (line := _inline(spans)) and "\r" not in line:
+        return as_paragraph(line)
+    return "\n\n".join(filter(None, [as_paragraph(_inline(each)) for each in _lines(spans)]))
+
+
+def _block(block: Heading | Table | Code | Quote) -> str:
+    if isinstance(block, Heading):
+        if (line := _one_line(block.spans)).endswith("#"):
+            line = _CLOSING_HASHES.sub(r"\\", line)
+        return line and f"{'#' * block.level} {line}"
+    if isinstance(block, Code):
+        fence = "`" * max(3, _longest_backticks(block.text) + 1)
+        language = block.language if _LANGUAGE.fullmatch(block.language) else ""
+        return f"{fence}{language}\n{_unix_lines(block.text)}\n{fence}"
+    return _table(block) if isinstance(block, Table) else as_quote(to_markdown(block.blocks))
 
 
 def as_quote(markdown: str) -> str:
@@ -80,31 +83,33 @@ def as_quote(markdown: str) -> str:
 def as_paragraph(line: str) -> str:
     """Escapes the start of a line of Markdown that would otherwise begin a list, a heading or a quotation."""
     line = line.strip()
-    return f"{start[0]}\\{line[start.end() :]}" if line and (start := _BLOCK_START.match(line)) else line
+    start = None if line[:1].isalpha() else _BLOCK_START.match(line)
+    return f"{start[0]}\\{line[start.end() :]}" if start else line
 
 
 def _list(block: ListBlock, is_second: bool) -> str:
     items = []
     for number, item in enumerate(block.items, min(max(block.start or 0, 0), _LARGEST_NUMBER)):
         marker = "-*"[is_second] if block.start is None else f"{number}{'.)'[is_second]}"
-        last = item[-1] if item else None
-        # A list may follow its item's one line directly, unless it is numbered from elsewhere than 1.
-        if (
-            len(item) == 2
-            and isinstance(item[0], Paragraph)
-            and isinstance(last, ListBlock)
-            and last.start in (None, 1)
-        ):
-            inner = "\n".join(filter(None, (to_markdown(item[:1]), to_markdown(item[1:]))))
-        else:
-            inner = to_markdown(item)
+        inner = _item(item)
         if ticked := _TICKED.match(inner):
             inner = f"[{ticked[1]}] {inner[ticked.end() :]}"
         if "\n" in inner:
-            inner = re.sub(r"\n(?!\n)", "\n" + " " * (len(marker) + 1), inner)
+            indent = " " * (len(marker) + 1)
+            inner = "\n".join([line and indent + line for line in inner.split("\n")]).removeprefix(indent)
         if inner:
             items.append(f"{marker} {inner}")
     return "\n".join(items)
+
+
+def _item(blocks: list[Block]) -> str:
+    if blocks and isinstance(first := blocks[0], Paragraph):
+        if len(blocks) == 1:
+            return _paragraph(first.spans)
+        # A list may follow its item's one line directly, unless it is numbered from elsewhere than 1.
+        if len(blocks) == 2 and isinstance(last := blocks[1], ListBlock) and last.start in (None, 1):
+            return "\n".join(filter(None, (_paragraph(first.spans), _list(last, is_second=False))))
+    return to_markdown(blocks)
 
 
 def _table(table: Table) -> str:
@@ -130,72 +135,94 @@ def _lines(spans: list[Span]) -> list[list[Span]]:
 
 
 def _one_line(spans: list[Span]) -> str:
-    return " ".join(filter(None, [_inline(line).strip() for line in _lines(spans)]))
+    if "\n" not in (line := _inline(spans)) and "\r" not in line:
+        return line.strip()
+    return " ".join(filter(None, [_inline(each).strip() for each in _lines(spans)]))
 
 
 def _inline(spans: list[Span]) -> str:
-    if not any(span.marks & STRUCK for span in spans):
-        return _linked(spans)
-    runs = groupby(spans, lambda span: span.marks & STRUCK)
-    return _delimited([("~~" if is_struck else "", _linked(list(run))) for is_struck, run in runs])
+    """Writes spans with struck runs outermost, links in those, and emphasis in the links."""
+    marks, is_linked = 0, False
+    for span in spans:
+        marks |= span.marks
+        if span.link:
+            is_linked = True
+    if marks & STRUCK:
+        runs = groupby(spans, lambda span: span.marks & STRUCK)
+        return _delimited([("~~" if is_struck else "", _linked(list(run))) for is_struck, run in runs])
+    return _linked(spans) if is_linked else _styled(spans)
 
 
 def _linked(spans: list[Span]) -> str:
-    line = ""
-    for link, run in groupby(spans, lambda span: span.link if span.link.startswith(_SCHEMES) else ""):
-        inner = _styled(list(run))
-        if link and (label := inner.strip()):
-            inner = inner.replace(label, f"[{label}]({_address(link)})", 1)
-            line = f"{line[:-1]}\\!" if line.endswith("!") and inner.startswith("[") else line
-        line += _after(line, inner)
+    line, link, start = "", "", 0
+    for end, span in enumerate([*spans, _END]):
+        if span.link == link or not (link or span.link.startswith(_SCHEMES)):
+            continue
+        if start < end:
+            inner = _styled(spans[start:end])
+            if link and (label := inner.strip()):
+                inner = inner.replace(label, f"[{label}]({_address(link)})", 1)
+                if line[-1:] == "!" and inner[0] == "[":
+                    line = f"{line[:-1]}\\!"
+            elif inner[:1] == "`" == line[-1:]:
+                line += " "
+            line += inner
+        link, start = span.link if span.link.startswith(_SCHEMES) else "", end
     return line
 
 
 def _styled(spans: list[Span]) -> str:
-    if len(spans) == 1 and not spans[0].marks & (STRONG | EMPHASIS):
-        return _span(spans[0])
-    pieces = []
-    for style, run in groupby(spans, lambda span: span.marks & (STRONG | EMPHASIS)):
-        text = ""
-        for part in map(_span, run):
-            text += _after(text, part)
-        pieces.append((_DELIMITERS[style], text))
-    return _delimited(pieces)
+    pieces, style, text = [], 0, ""
+    for span in spans:
+        part, marks = span.text, span.marks
+        if marks & _STYLES != style:
+            if text or style or pieces:
+                pieces.append((_DELIMITERS[style], text))
+            style, text = marks & _STYLES, ""
+        if marks & _VERBATIM and span.image is None and (core := part.strip()):
+            code = _fenced(core) if "`" in core else f"`{core}`"
+            part = part.replace(core, f"${code}$" if marks & FORMULA else code, 1)
+            if part[0] == "`" == text[-1:]:
+                text += " "
+        else:
+            if part.encode("utf-8", "ignore").translate(None, _SAFE_IN_TEXT):
+                part = _MARKUP.sub(_escaped, part)
+            if span.image and span.image.startswith(_SCHEMES):
+                part = f"![{part}]({_address(span.image)})"
+        text += part
+    return _delimited([*pieces, (_DELIMITERS[style], text)]) if pieces or style else text
 
 
 def _delimited(pieces: list[tuple[str, str]]) -> str:
     """Joins texts, each between its delimiters. CommonMark ignores a delimiter between a letter and punctuation."""
     line = ""
-    for (delimiter, text), (_, following) in zip(pieces, [*pieces[1:], ("", "")], strict=True):
+    for position, (delimiter, text) in enumerate(pieces, 1):
         if delimiter and (core := text.strip()):
             before = " " if text[0].isspace() else line[-1:]
-            after = " " if text[-1].isspace() else following[:1]
+            after = " " if text[-1].isspace() else pieces[position][1][:1] if position < len(pieces) else ""
             opens = before != delimiter[0] and (core[0].isalnum() or not before.isalnum())
             closes = core[-1].isalnum() or not after.isalnum()
             if opens and closes:
                 text = text.replace(core, f"{delimiter}{core}{delimiter}", 1)
             elif delimiter == "~~":  # Unlike emphasis, it is too much of the meaning to drop.
                 text = text.replace(core, f"{'' if opens else ' '}~~{core}~~{'' if closes else ' '}", 1)
-        line += _after(line, text)
+        line += f" {text}" if text[:1] == "`" == line[-1:] else text
     return line
 
 
-def _after(line: str, text: str) -> str:
-    """Returns the text as it can follow the line. Two code spans need a space, or their backticks would join."""
-    return f" {text}" if line.endswith("`") and text.startswith("`") else text
+def _fenced(code: str) -> str:
+    fence = "`" * (_longest_backticks(code) + 1)
+    return f"{fence} {code} {fence}"
 
 
-def _span(span: Span) -> str:
-    if span.marks & (CODE | FORMULA) and span.image is None and (core := span.text.strip()):
-        fence = "`" * (_longest_backticks(core) + 1)
-        code = f"{fence} {core} {fence}" if "`" in core else f"`{core}`"
-        return span.text.replace(core, f"${code}$" if span.marks & FORMULA else code, 1)
-    text = _MARKUP.sub(r"\\\g<0>", span.text) if _MAY_BE_MARKUP.search(span.text) else span.text
-    return f"![{text}]({_address(span.image)})" if span.image and span.image.startswith(_SCHEMES) else text
+def _escaped(markup: re.Match[str]) -> str:
+    return f"\\{markup[0]}"
 
 
 def _address(url: str) -> str:
-    return _IN_ADDRESS.sub(lambda found: quote(found[1]) if found[1] else f"\\{found[0]}", url)
+    if url.isascii() and not url.encode().translate(None, _SAFE_IN_ADDRESS):
+        return url
+    return _IN_ADDRESS.sub(lambda found: quote(found[1]) if found[1] else _escaped(found), url)
 
 
 def _longest_backticks(text: str) -> int:
@@ -203,4 +230,4 @@ def _longest_backticks(text: str) -> int:
 
 
 def _unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -7,15 +7,24 @@ from crawl_ops.content.blocks import STRUCK, Block, Code, Heading, ListBlock, Pa
 
 def to_text(blocks: list[Block], separator: str = "\n\n") -> str:
     """Returns the text of the blocks. Pictures are left out, but for one that is all of a table's cell."""
-    return separator.join(filter(None, map(_block, blocks)))
+    texts = []
+    for block in blocks:
+        if text := span_text(block.spans) if isinstance(block, (Paragraph, Heading)) else _block(block):
+            texts.append(text)
+    return separator.join(texts)
 
 
 def span_text(spans: list[Span]) -> str:
     """Returns the text of a run of spans, with what is struck out between `~~`."""
-    if len(spans) == 1 and not spans[0].marks & STRUCK:
-        return spans[0].text if spans[0].image is None else ""
-    if not any(span.marks & STRUCK or span.image is not None for span in spans):
-        return "".join([span.text for span in spans])
+    text = ""
+    for span in spans:
+        if span.marks & STRUCK or span.image is not None:
+            return _marked_text(spans)
+        text += span.text
+    return text
+
+
+def _marked_text(spans: list[Span]) -> str:
     text = ""
     for is_struck, group in groupby(spans, lambda span: span.marks & STRUCK):
         run = ""
@@ -27,23 +36,17 @@ def span_text(spans: list[Span]) -> str:
     return text.strip()
 
 
-def _block(block: Block) -> str:
-    match block:
-        case Paragraph() | Heading():
-            return span_text(block.spans)
-        case ListBlock():
-            items = [to_text(item, "\n") for item in block.items]
-            if block.start is not None:
-                items = [item and f"{number}. {item}" for number, item in enumerate(items, block.start)]
-            return "\n".join(filter(None, items))
-        case Table():
-            return "\n".join(filter(str.strip, ("\t".join(map(_cell, row)) for row in block.rows)))
-        case Code():
-            return block.text
-        case Quote():
-            return to_text(block.blocks)
+def _block(block: ListBlock | Table | Code | Quote) -> str:
+    if isinstance(block, ListBlock):
+        items = [to_text(item, "\n") for item in block.items]
+        if block.start is not None:
+            items = [item and f"{number}. {item}" for number, item in enumerate(items, block.start)]
+        return "\n".join(filter(None, items))
+    if isinstance(block, Table):
+        return "\n".join(filter(str.strip, ["\t".join([_cell(cell) for cell in row]) for row in block.rows]))
+    return block.text if isinstance(block, Code) else to_text(block.blocks)
 
 
 def _cell(spans: list[Span]) -> str:
-    text = span_text(spans) or " ".join(span.text for span in spans).strip()
+    text = span_text(spans) or " ".join([span.text for span in spans]).strip()
     return text.replace("\n", " ").replace("\t", " ")

@@ -63,8 +63,8 @@ def _whole_text(body: Node, elements: ByTag) -> str:
     for tag in elements.keys() & _BREAKS.keys():
         for element in elements[tag]:
             element.insert_before(_BREAKS[tag])
-    lines = (" ".join(line.split()) for line in body.text().split(_LINE, MAX_WHOLE_TEXT))
-    return "\n".join(filter(None, lines))
+    lines = map(str.split, body.text().split(_LINE, MAX_WHOLE_TEXT))
+    return "\n".join(map(" ".join, filter(None, lines)))
 
 
 def _content(body: Node, main: Node | None, length: int, kind: PageKind, resolve: Callable[[str], str]) -> Region:
@@ -112,7 +112,7 @@ def _kind(elements: ByTag, metas: dict[str, list[str]], markup: str, document: D
         return "product"
     if any(map(_STORY_TYPES.search, types)) or "article:published_time" in metas:
         return "" if "DiscussionForumPosting" in types else "story"
-    classes = {attribute(block, "class") for tag in ("div", "article", "section") for block in elements[tag]}
+    classes = {block.attributes.get("class") for tag in ("div", "article", "section") for block in elements[tag]}
     has_body = "articleBody" in markup or any("body" in purposes(each, None) for each in classes)
     return "story" if not is_other and ("article" in declared or has_body) else ""
 

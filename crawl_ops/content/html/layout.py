@@ -1,11 +1,13 @@
 """Turns regions into blocks: headings, lists, quotes, and tables whose values stay in their columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from crawl_ops.content.blocks import CODE, Block, Code, Heading, ListBlock, Paragraph, Quote, Span, Table
 from crawl_ops.content.html.regions import HEADINGS, Region
 
 _LISTS = frozenset({"ul", "ol", "menu", "dir"})
+_SHAPED = _LISTS | {"blockquote", "table", "tr", *HEADINGS}
+"""Any other region is only its children."""
 _MOST_NESTING = 8
 """Markdown readers give up on deeper lists and quotes."""
 _MOST_COLUMNS = 1000
@@ -17,56 +19,47 @@ _LONGEST_CELL = 1000
 _LONGEST_HEADING = 500
 
 
-def blocks_of(region: Region, nesting: int = 0) -> list[Block]:
+def blocks_of(region: Region) -> list[Block]:
     """Returns the content of a region as blocks."""
-    blocks: list[Block] = []
-    _add(region, blocks, nesting)
-    return blocks
+    return _blocks([region], 0, [])
 
 
-def _add(region: Region, blocks: list[Block], nesting: int) -> None:
-    tag = region.tag
-    if tag in HEADINGS and region.length <= _LONGEST_HEADING:
-        blocks.append(Heading(HEADINGS[tag], _flattened(region, " ")))
-    elif tag in _LISTS and nesting < _MOST_NESTING:
-        _add_list(region, blocks, nesting)
-    elif tag == "blockquote" and nesting < _MOST_NESTING:
-        blocks.append(Quote(_children(region, nesting + 1)))
-    elif tag == "table" and (rows := _data_rows(region)):
-        for child in region.inner:
-            if child.tag == "caption":
-                _add(child, blocks, nesting)
-        blocks.append(_table(rows))
-    elif tag == "tr" and (line := _as_one_line(region)):
-        blocks.append(line)
-    else:
-        blocks += _children(region, nesting)
-
-
-def _children(region: Region, nesting: int) -> list[Block]:
-    blocks: list[Block] = []
-    for child in region.children:
-        if isinstance(child, Region):
-            _add(child, blocks, nesting)
+def _blocks(parts: Iterable[Region | Paragraph | Code], nesting: int, blocks: list[Block]) -> list[Block]:
+    """Adds the parts to `blocks`, and returns those."""
+    for part in parts:
+        if not isinstance(part, Region):
+            blocks.append(part)
+        elif (tag := part.tag) not in _SHAPED:
+            _blocks(part.children, nesting, blocks)
+        elif tag in HEADINGS and part.length <= _LONGEST_HEADING:
+            blocks.append(Heading(HEADINGS[tag], _flattened(part, " ")))
+        elif tag in _LISTS and nesting < _MOST_NESTING:
+            _add_list(part, blocks, nesting)
+        elif tag == "blockquote" and nesting < _MOST_NESTING:
+            blocks.append(Quote(_blocks(part.children, nesting + 1, [])))
+        elif tag == "table" and (rows := _data_rows(part)):
+            _blocks([child for child in part.inner if child.tag == "caption"], nesting, blocks)
+            blocks.append(_table(rows))
+        elif tag == "tr" and (line := _as_one_line(part)):
+            blocks.append(line)
         else:
-            blocks.append(child)
+            _blocks(part.children, nesting, blocks)
     return blocks
 
 
 def _add_list(region: Region, blocks: list[Block], nesting: int) -> None:
     """A list is cut where its numbers do not simply count on."""
     is_numbered, step = region.tag == "ol", -1 if "reversed" in region.attributes else 1
-    count = sum(child.tag == "li" for child in region.inner)
-    number = _number(region, "start", count if step < 0 else 1)
+    number = _number(region, "start", sum(child.tag == "li" for child in region.inner) if step < 0 else 1)
     current: ListBlock | None = None
     for child in region.children:
-        content: list[Block] = blocks_of(child, nesting + 1) if isinstance(child, Region) else [child]
         if not (isinstance(child, Region) and child.tag == "li"):
             # Pages often put a nested list beside its item, and not inside it.
-            (current.items[-1] if current else blocks).extend(content)
+            _blocks([child], nesting + 1, current.items[-1] if current else blocks)
             continue
-        number = _number(child, "value", number)
-        if content:
+        if "value" in child.attributes:
+            number = _number(child, "value", number)
+        if content := _blocks(child.children, nesting + 1, []):
             if current is None or (current.start is not None and current.start + len(current.items) != number):
                 blocks.append(current := ListBlock([], number if is_numbered else None))
             current.items.append(content)

@@ -8,17 +8,20 @@ from crawl_ops.content.html.names import purposes
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight(?:-source)?)-|brush:\s*|sourceCode\s+)([\w+#.-]+)")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "sourcecode", "undefined"})
-_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button|sup)\b|linen|line-n|class=\"lnt?\"")
+_NOT_PLAIN = re.compile(r"<(?:br|div|p|li|tr|button|sup)\b")
+_NUMBERED = ("linen", "line-n", 'class="ln"', 'class="lnt"')
 _LINES = frozenset({"div", "p", "li", "tr"})
 _LEVELS_AROUND = 2
 
 
 def read_listing(pre: Node) -> Code | None:
     """Returns the code in a `pre` element, or None if it is blank. It may change the element."""
-    if _NOT_PLAIN.search(pre.html or ""):
+    markup = pre.html or ""
+    if _NOT_PLAIN.search(markup) or any(map(markup.__contains__, _NUMBERED)):
         _mark_lines(pre)
-    text = pre.text().replace("\n\v", "\n").replace("\v\n", "\n").replace("\v", "\n").replace("\xa0", " ")
-    text = text.rstrip().lstrip("\n")
+    if "\v" in (text := pre.text()):
+        text = text.replace("\n\v", "\n").replace("\v\n", "\n").replace("\v", "\n")
+    text = text.replace("\xa0", " ").rstrip().lstrip("\n")
     return Code(text, _language(pre)) if text else None
 
 

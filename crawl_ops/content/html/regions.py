@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from crawl_ops.content.blocks import Code, Paragraph
 from crawl_ops.content.html.furniture import Attributes
 from crawl_ops.content.html.names import Purpose
@@ -11,31 +13,22 @@ _TEXTS = frozenset({"blockquote", "dl", "p", "figure", "details", "ul", "ol", *H
 _BOXES = frozenset({"div", "section", "aside", "ul", "ol", "article", "form"})
 
 
-class Region:
+class Region(msgspec.Struct, eq=False, gc=False):
     """A block element, with the paragraphs, code and regions in it.
 
     `length` counts its characters, `linked` those in links, and `prose` those outside links in whole sentences.
     """
 
-    __slots__ = (
-        "attributes",
-        "children",
-        "is_likely_furniture",
-        "length",
-        "linked",
-        "links",
-        "names",
-        "pictures",
-        "prose",
-        "tag",
-    )
-
-    def __init__(
-        self, tag: str, attributes: Attributes, names: frozenset[Purpose], is_likely_furniture: bool = False
-    ) -> None:
-        self.tag, self.attributes, self.names, self.is_likely_furniture = tag, attributes, names, is_likely_furniture
-        self.children: list[Region | Paragraph | Code] = []
-        self.length = self.linked = self.prose = self.links = self.pictures = 0
+    tag: str
+    attributes: Attributes
+    names: frozenset[Purpose]
+    is_likely_furniture: bool = False
+    children: list["Region | Paragraph | Code"] = []
+    length: int = 0
+    linked: int = 0
+    prose: int = 0
+    links: int = 0
+    pictures: int = 0
 
     @property
     def inner(self) -> list["Region"]:
@@ -54,7 +47,13 @@ class Region:
 
     def has(self, tag: str) -> bool:
         """Whether it is or holds an element with this tag."""
-        return self.tag == tag or any(child.has(tag) for child in self.inner)
+        waiting: list[Region | Paragraph | Code] = [self]
+        for each in waiting:
+            if isinstance(each, Region):
+                if each.tag == tag:
+                    return True
+                waiting += each.children
+        return False
 
     def paragraphs(self) -> Iterator[Paragraph]:
         """Yields all the paragraphs in it."""
@@ -64,10 +63,18 @@ class Region:
             elif isinstance(child, Paragraph):
                 yield child
 
-    def count(self, inner: "Region", times: int = 1) -> None:
-        """Adds the figures of a region inside it, or with -1 takes them off."""
-        self.length += times * inner.length
-        self.linked += times * inner.linked
-        self.prose += times * inner.prose
-        self.links += times * inner.links
-        self.pictures += times * inner.pictures
+    def count(self, inner: "Region") -> None:
+        """Adds the figures of a region inside it."""
+        self.length += inner.length
+        self.linked += inner.linked
+        self.prose += inner.prose
+        self.links += inner.links
+        self.pictures += inner.pictures
+
+    def discount(self, inner: "Region") -> None:
+        """Takes off the figures of a region inside it."""
+        self.length -= inner.length
+        self.linked -= inner.linked
+        self.prose -= inner.prose
+        self.links -= inner.links
+        self.pictures -= inner.pictures

@@ -23,15 +23,14 @@ _KEPT_WHOLE = frozenset({"table", "dl", "details"})
 
 def drop_repeats(content: Region) -> None:
     """Changes the regions. A quotation of an earlier paragraph, as in a forum, is cut to its first words."""
-    counts, has_code = Counter[str](), False
-    for leaf in _leaves(content):
-        if isinstance(leaf, Code):
-            has_code = True
-        else:
-            counts[_text(leaf)] += 1
-    if repeated := {text: count for text, count in counts.items() if count > 1 and text}:
-        # Manuals do say the same of two things.
-        _Dropper(repeated, drops_twins=not has_code).drop_from(content, is_quote=False)
+    leaves = list(_leaves(content))
+    counts = Counter([_text(leaf) for leaf in leaves if isinstance(leaf, Paragraph)])
+    repeated = {text: count for text, count in counts.items() if count > 1 and text}
+    # Manuals do say the same of two things.
+    drops_twins = counts.total() == len(leaves) and any(count < _EVERY_ITEM for count in repeated.values())
+    has_controls = any(count >= _EVERY_ITEM and _is_control(text) for text, count in repeated.items())
+    if drops_twins or has_controls or (repeated and content.has("blockquote")):
+        _Dropper(repeated, drops_twins).drop_from(content, is_quote=False)
 
 
 class _Dropper:
@@ -85,11 +84,12 @@ def _is_control(text: str) -> bool:
 
 
 def _leaves(region: Region) -> Iterator[Paragraph | Code]:
-    for child in region.children:
-        if not isinstance(child, Region):
+    waiting = region.children[::-1]
+    while waiting:
+        if not isinstance(child := waiting.pop(), Region):
             yield child
         elif child.tag not in _KEPT_WHOLE:
-            yield from _leaves(child)
+            waiting += child.children[::-1]
 
 
 def _text(paragraph: Paragraph) -> str:

@@ -48,17 +48,28 @@ class _Trimmer:
     def __init__(self, page: Region, kind: PageKind) -> None:
         self._length, self._prose, self._kind = page.length or 1, page.prose, kind
 
-    def trim(self, region: Region, is_main: bool) -> None:
-        kept = []
+    def trim(self, region: Region, is_main: bool) -> Region | None:
+        """Returns the sum of the figures that the region has lost, or None if it is as it was."""
+        lost, dropped = None, set()
         for child in region.children:
-            if isinstance(child, Region) and (child.names or child.is_likely_furniture or child.tag not in _PLAIN):
-                region.count(child, -1)
-                if self._is_trimming(child, is_main):
-                    continue
-                self.trim(child, is_main or child.tag == "article")
-                region.count(child)
-            kept.append(child)
-        region.children = kept
+            if not isinstance(child, Region):
+                continue
+            is_named = child.names or child.is_likely_furniture
+            if not is_named and child.tag in _PLAIN:
+                continue
+            is_suspect = is_named or child.tag in ("aside", "header") or (child.links and child.is_box)
+            if is_suspect and self._is_trimming(child, is_main):
+                dropped.add(child)
+                loss: Region | None = child
+            else:
+                loss = self.trim(child, is_main or child.tag == "article")
+            if loss:
+                lost = lost or Region("", {}, frozenset())
+                lost.count(loss)
+        if lost:
+            region.discount(lost)
+            region.children = [each for each in region.children if not (isinstance(each, Region) and each in dropped)]
+        return lost
 
     def _is_trimming(self, region: Region, is_main: bool) -> bool:
         names, tag, share = region.names, region.tag, region.length / self._length
@@ -132,7 +143,7 @@ def _drop_menus(region: Region, length: int) -> None:
     for child in region.children:
         if isinstance(child, Region):
             if child.links >= 3:
-                region.count(child, -1)
+                region.discount(child)
                 if not is_introduced and child.length < length / 3 and _is_menu(child):
                     continue
                 is_own = child.tag in ("ul", "ol", "dl") or (

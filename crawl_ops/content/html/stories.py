@@ -67,7 +67,7 @@ def _trim(region: Region, prose: int, spare: float) -> float:
     kept = []
     for child in region.children:
         if isinstance(child, Region) and child.tag not in ("p", "td", "th", "tr"):
-            region.count(child, -1)
+            region.discount(child)
             names = frozenset() if child.names & {"body", "note"} else child.names
             if "comments" in names and child.prose < prose - _LEAST_PROSE / 2:
                 continue

@@ -32,11 +32,18 @@ _MARKS = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
 }
 _UNSEEN = frozenset(
-    """-comment audio canvas datalist embed iframe noembed noframes object rp svg template textarea title video
+    """-comment -text audio canvas datalist embed iframe noembed noframes object rp svg template textarea title video
     """.split()  # noqa: SIM905
 )
 _SPECIAL = frozenset({"br", "img", "input", "select", "math", "sup", "sub", "rt", "q", "button", "label"})
 _HIDING = frozenset({"hidden", "aria-hidden", "style"})
+_TELLING = _HIDING | {"role"}
+"""Beside its names, the attributes that may change how an element is read."""
+_PLAIN_BLOCKS = _BLOCKS - LANDMARKS
+_PLAIN_INLINE = {"span": 0, **_MARKS}
+_NAMED_BY_ID = frozenset({"div", "ul", "aside", "form", "td", "table"})
+"""A section's or a heading's id is made of its words."""
+_TAB_MARKERS = frozenset({"role", "data-toggle", "data-bs-toggle"})
 _ANCHOR_SIGNS = frozenset("¶#§🔗")
 _CONTROLS = re.compile(
     r"copy(?: code| link| to clipboard)?|copied!?|close|dismiss|share|menu|prev(?:ious)?|next|\W*", re.I
@@ -48,6 +55,8 @@ _ICONS = {
     "✗": re.compile(r"\b(?:times|xmark|cross|close|no|x)\b"),
 }
 _ICON_LABEL = re.compile(r'(?:aria-label|title|alt)="([^"<>]{1,40})"|<title>([^<>]{1,40})<')
+_WITH_CODE = ~(STRONG | EMPHASIS)
+"""The marks that code keeps."""
 _NO_NAMES = frozenset[Purpose]()
 _MOST_DEPTH = 180
 _MOST_OPTIONS = 40
@@ -87,48 +96,58 @@ class RegionReader:
         if depth > _MOST_DEPTH:
             self._add_text(f" {parent.text(separator=' ')} ", marks, link)
             return
-        for node in parent.iter(include_text=True):
-            tag = node.tag or "-comment"
-            if tag == "-text":
-                self._add_text(node.text_content or "", marks, link)
+        node = parent.first_child
+        while node is not None:
+            if (text := node.text_content) is not None:
+                if self._spans or not text.isspace():
+                    self._add_text(text, marks, link)
+                node = node.next
                 continue
-            if tag in _UNSEEN and not (tag == "textarea" and "readonly" in node.attrs):
-                continue
-            names, inner_marks = _NO_NAMES, marks | _MARKS.get(tag, 0)
+            tag, names, is_plain = node.tag or "-comment", _NO_NAMES, True
             if attributes := node.attributes:
-                if "class" in attributes or "id" in attributes:
-                    # A section's or a heading's id is made of its words.
-                    identifier = attributes.get("id") if tag in ("div", "ul", "aside", "form", "td", "table") else None
-                    names = purposes(attributes.get("class"), identifier)
-                    if names and self._is_no_text(node, names):
-                        continue
-                if "role" in attributes:
-                    tag = _TAGS_OF_ROLES.get(attributes["role"] or "", tag)
-                if "struck" in names or "line-through" in (attributes.get("style") or ""):
-                    inner_marks |= STRUCK
-            if tag in _BLOCKS:
-                is_marked = names or tag in LANDMARKS or "role" in attributes or not _HIDING.isdisjoint(attributes)
-                length = self._page_length if is_marked else None
-                if (
-                    furniture := length and as_furniture(node, tag, attributes, names, length, self._reads_hidden)
-                ) != "sure":
-                    self._block(node, Region(tag, attributes, names, bool(furniture)), inner_marks, link, depth)
-                elif tag in ("td", "th"):
-                    self._region.children.append(Region(tag, attributes, names))
-                else:
-                    self._end_paragraph()
-            elif tag in _LISTINGS:
-                self._listing(node)
-            elif (names or "-" in tag or not _HIDING.isdisjoint(attributes)) and self._is_left_out(
-                node, tag, attributes, names
-            ):
-                continue
-            elif tag == "a":
-                self._link(node, attributes, inner_marks, link, depth)
-            elif tag in _SPECIAL:
-                self._special(node, tag, attributes, inner_marks, link, depth)
+                names = purposes(attributes.get("class"), attributes.get("id") if tag in _NAMED_BY_ID else None)
+                is_plain = not names and _TELLING.isdisjoint(attributes)
+            # Nine elements in ten are only what their tag says, and are spared the tests in `_element`.
+            if is_plain and tag in _PLAIN_INLINE:
+                self._walk(node, marks | _PLAIN_INLINE[tag], link, depth + 1)
+            elif is_plain and tag in _PLAIN_BLOCKS:
+                self._block(node, Region(tag, attributes, names), marks, link, depth)
+            elif is_plain and tag == "a":
+                self._link(node, attributes, marks, link, depth)
+            elif tag not in _UNSEEN or (tag == "textarea" and "readonly" in attributes):
+                self._element(node, tag, attributes, names, marks | _MARKS.get(tag, 0), link, depth)
+            node = node.next
+
+    def _element(
+        self, node: Node, tag: str, attributes: Attributes, names: frozenset[Purpose], marks: int, link: str, depth: int
+    ) -> None:
+        if names and self._is_no_text(node, names):
+            return
+        if "role" in attributes:
+            tag = _TAGS_OF_ROLES.get(attributes["role"] or "", tag)
+        if "struck" in names or "line-through" in (attributes.get("style") or ""):
+            marks |= STRUCK
+        if tag in _BLOCKS:
+            length = self._page_length
+            furniture = length and as_furniture(node, tag, attributes, names, length, self._reads_hidden)
+            if furniture != "sure":
+                self._block(node, Region(tag, attributes, names, bool(furniture)), marks, link, depth)
+            elif tag in ("td", "th"):
+                self._region.children.append(Region(tag, attributes, names))
             else:
-                self._walk(node, inner_marks, link, depth + 1)
+                self._end_paragraph()
+        elif tag in _LISTINGS:
+            self._listing(node)
+        elif (names or "-" in tag or not _HIDING.isdisjoint(attributes)) and self._is_left_out(
+            node, tag, attributes, names
+        ):
+            return
+        elif tag == "a":
+            self._link(node, attributes, marks, link, depth)
+        elif tag in _SPECIAL:
+            self._special(node, tag, attributes, marks, link, depth)
+        else:
+            self._walk(node, marks, link, depth + 1)
 
     def _is_no_text(self, node: Node, names: frozenset[Purpose]) -> bool:
         """Whether its names show an element to be a sign or an icon. A tick in a list or a table is written as one."""
@@ -181,11 +200,11 @@ class RegionReader:
     def _link(self, node: Node, attributes: Attributes, marks: int, link: str, depth: int) -> None:
         if (reference := attributes.get("href")) is None:
             self._walk(node, marks, link, depth + 1)
-        elif "tab" in (attributes.get("role"), attributes.get("data-toggle"), attributes.get("data-bs-toggle")):
+        elif not _TAB_MARKERS.isdisjoint(attributes) and "tab" in map(attributes.get, _TAB_MARKERS):
             self._special(node, "label", attributes, marks, link, depth)
         elif "#" in reference and node.text(strip=True) in _ANCHOR_SIGNS:
             return
-        elif reference.startswith("#") and self._region.tag in HEADINGS:
+        elif self._region.tag in HEADINGS and reference.startswith("#"):
             self._walk(node, marks, link, depth + 1)
         else:
             self._region.links += 1
@@ -248,36 +267,42 @@ class RegionReader:
         if attributes.get("width") not in ("0", "1") and (
             alternative or (address and (link or "alt" not in attributes))
         ):
-            self._add_span(Span(alternative, marks & STRUCK, link, address))
+            self._add_span(Span(alternative, marks & STRUCK, link, address), self._has_space)
+            self._has_space = False
 
     def _add_text(self, text: str, marks: int, link: str) -> None:
-        if not text.isascii():
-            text = _INVISIBLE.sub("", text)
-        if not (words := text.split()):
+        core = text.strip()
+        # Of all that is white or invisible, only the space is printable.
+        if not core.isprintable() or "  " in core:
+            if not core.isascii():
+                text = _INVISIBLE.sub("", text)
+            core = " ".join(text.split())
+        if not core:
             self._has_space = self._has_space or text != ""
             return
-        self._has_space = self._has_space or text[0].isspace()
-        self._add_span(Span(" ".join(words), marks & ~(STRONG | EMPHASIS) if marks & CODE else marks, link))
-        self._has_space = text[-1].isspace()
+        span = Span(core, marks & _WITH_CODE if marks & CODE else marks, link)
+        if self._spans:
+            self._add_span(span, self._has_space or text[0] != core[0])
+        else:
+            self._spans.append(span)
+        self._has_space = text[-1] != core[-1]
 
-    def _add_span(self, span: Span) -> None:
+    def _add_span(self, span: Span, has_space: bool) -> None:
         """A space between two spans gets the marks that both have, wherever the markup put it."""
-        spans, has_space, self._has_space = self._spans, self._has_space, False
-        if not spans or (last := spans[-1]).text == "\n":
-            spans.append(span)
-            return
-        marks, link = last.marks & span.marks, last.link if last.link == span.link else ""
-        ends_plain = last.marks == marks and last.link == link and last.image is None
-        starts_plain = span.marks == marks and span.link == link and span.image is None
-        if ends_plain and starts_plain and len(last.text) < 10_000:
-            last.text += " " + span.text if has_space else span.text
-            return
-        if has_space and ends_plain:
-            last.text += " "
-        elif has_space and starts_plain:
-            span.text = " " + span.text
-        elif has_space:
-            spans.append(Span(" ", marks, link))
+        spans = self._spans
+        if spans and (last := spans[-1]).text != "\n":
+            is_alike = last.marks == span.marks and last.link == span.link
+            if is_alike and last.image is None and span.image is None and len(last.text) < 10_000:
+                last.text += " " + span.text if has_space else span.text
+                return
+            if has_space:
+                marks, link = last.marks & span.marks, last.link if last.link == span.link else ""
+                if last.marks == marks and last.link == link and last.image is None:
+                    last.text += " "
+                elif span.marks == marks and span.link == link and span.image is None:
+                    span.text = " " + span.text
+                else:
+                    spans.append(Span(" ", marks, link))
         spans.append(span)
 
     def _end_paragraph(self) -> None:
@@ -290,7 +315,8 @@ class RegionReader:
         for span in spans:
             if span.image is None:
                 length += len(span.text)
-                linked += len(span.text) if span.link else 0
+                if span.link:
+                    linked += len(span.text)
         region.children.append(Paragraph(spans))
         region.length += length
         region.linked += linked
