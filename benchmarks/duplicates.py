@@ -17,10 +17,10 @@ from pathlib import Path
 
 import msgspec
 
+from benchmarks.dedup_steps import dedup_round
 from benchmarks.shared_texts import KINDS, Page, planted_pages
-from crawl_ops.duplicates.resolution import Arrival, resolve
 from crawl_ops.duplicates.signature import MINHASH_SIZE, sign
-from crawl_ops.storage.records.duplicates import Signature
+from crawl_ops.storage.records.duplicates import Arrival, Signature
 from crawl_ops.storage.tables.sqlite import SqliteTables
 
 _ROUND_SIZE = 100_000
@@ -59,8 +59,7 @@ class Corpus:
     def add(self, arrivals: Sequence[Arrival]) -> float:
         """Returns the candidates for each page."""
         self._round += 1
-        resolution = resolve(self._tables, arrivals, ())
-        resolution.writes.apply(self._tables, self._round)
+        resolution = dedup_round(self._tables, self._round, arrivals)
         self.duplicate_of.update(resolution.duplicate_of)
         return resolution.candidates / len(arrivals)
 

@@ -157,7 +157,7 @@ def add_host(crawl: Crawl, number: int, now: float) -> Tally:
     writes.put("hosts", host_key(host), host_row)
     writes.put("site_queue", site_hint(f"http://{host}", host_row, Settings(), Order(Settings()), now) or "", None)
     writes.apply(crawl.tables, number)
-    index_dead(crawl.tables, dict.fromkeys(gone, "gone"), gone, number == 1).apply(crawl.tables, number)
+    index_dead(crawl.tables, gone, (), number == 1).apply(crawl.tables, number)
     return tally(rows, 1)
 
 

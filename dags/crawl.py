@@ -1,7 +1,7 @@
 """The `crawl` DAG. A run is one round, which triggers the next.
 
-    inject → generate → partition[ fetch → parse → classify ] → update[ ] → links, dedup → index → finish → next_round
-                                                                                                       ↳ sync
+    inject → generate → partition[ fetch → parse → classify ] → update[ ] → links[ ], dedup[ ] → index → finish
+    finish → next_round, sync
 
 Each file of this folder works alone, in the DAG folder of any Airflow that has crawl-ops installed. The other DAGs and
 `crawl_round` take `round_tasks` from the installed package's copy of this file.
@@ -71,8 +71,10 @@ def round_tasks(inject: InjectOperator, notifiers: Notifiers | None) -> FinishOp
     partitions = partition.expand(part=generate.output)
     # Writes pages and new URLs to the tables. It waits for every partition, since any may link to its hosts.
     update = UpdateOperator.partial(task_id="update", map_index_template=HOSTS_LABEL).expand(part=generate.output)
-    links = LinksOperator(task_id="links", round=inject.output)
-    dedup = DedupOperator(task_id="dedup", round=inject.output)
+    # Inlinks are split by host, and the search for copies by a hash of the pages' signatures.
+    links = LinksOperator.partial(task_id="links", map_index_template=HOSTS_LABEL).expand(part=generate.output)
+    dedup = DedupOperator.partial(task_id="dedup").expand(part=generate.output)
+    # Chooses the originals among the copies that were found, and notes what search must take in.
     index = IndexOperator(task_id="index", round=inject.output)
     finish = FinishOperator(task_id="finish", round=inject.output, notifiers=notifiers)
 

@@ -114,7 +114,9 @@ class RoundOperator(_StageOperator):
         return self._run(self.round)
 
 
-class _PartOperator(_StageOperator):
+class PartOperator(_StageOperator):
+    """The base of the operators that are mapped over partitions."""
+
     template_fields: Sequence[str] = ("part",)
 
     def __init__(self, *, part: Any, **kwargs: Any) -> None:
@@ -135,7 +137,7 @@ class _PartOperator(_StageOperator):
 
 
 class GenerateOperator(RoundOperator):
-    """Picks the round's URLs and returns its partitions, to map the next four operators over.
+    """Picks the round's URLs and returns its partitions, to map the next six operators over.
 
     If there are more than Airflow's `[core] max_map_length`, an item stands for several, which its tasks take in turn.
 
@@ -162,7 +164,7 @@ def mapped_items(partitions: Sequence["Partition"], most: int) -> list[dict[str,
     ]
 
 
-class FetchOperator(_PartOperator):
+class FetchOperator(PartOperator):
     """Fetches one partition into WARC files. Returns the number of URLs of each status.
 
     :param part: One item of the output of `GenerateOperator`.
@@ -175,7 +177,7 @@ class FetchOperator(_PartOperator):
             return fetch(crawl, number, part)
 
 
-class ParseOperator(_PartOperator):
+class ParseOperator(PartOperator):
     """Parses what one partition fetched.
 
     :param part: One item of the output of `GenerateOperator`.
@@ -192,7 +194,7 @@ class ParseOperator(_PartOperator):
         return parse(crawl, number, part, self.parse_processes)
 
 
-class ClassifyOperator(_PartOperator):
+class ClassifyOperator(PartOperator):
     """Gives a category to each page that one partition parsed. Returns the number of pages in each.
 
     :param part: One item of the output of `GenerateOperator`.
@@ -204,7 +206,7 @@ class ClassifyOperator(_PartOperator):
         return classify(crawl, number, part)
 
 
-class UpdateOperator(_PartOperator):
+class UpdateOperator(PartOperator):
     """Writes one partition's share of the round into the tables. It must come after every partition is classified.
 
     :param part: One item of the output of `GenerateOperator`.

@@ -9,7 +9,7 @@ from crawl_ops.storage.records.duplicates import Signature
 from crawl_ops.storage.records.writes import Writes
 from crawl_ops.storage.tables import Tables
 
-_BAND_CAPACITY = 4
+BAND_CAPACITY = 4
 """A band that more originals share comes from a template. Later ones are found by the bands of their own words."""
 
 
@@ -61,7 +61,7 @@ class BandIndex:
     def _list(self, url: str, keys: list[str]) -> None:
         for key in keys:
             listed = self._bands.get(key) or ()
-            if len(listed) < _BAND_CAPACITY:
+            if len(listed) < BAND_CAPACITY:
                 self._bands[key] = tuple(sorted((*listed, url)))
 
     def _unlist(self, url: str, keys: list[str]) -> None:

@@ -7,25 +7,15 @@ import msgspec
 from msgspec.structs import replace
 
 from crawl_ops.duplicates.band_index import BandIndex
+from crawl_ops.duplicates.entries import edited, has_changed, newest_entries
 from crawl_ops.duplicates.families import Families, seniority
+from crawl_ops.duplicates.matching import is_copy
 from crawl_ops.duplicates.rows import Draft, Urls, entry_key, shelf_key
 from crawl_ops.duplicates.signature import LENIENT, STRICT, Tolerance, alike
-from crawl_ops.duplicates.subject import differ
-from crawl_ops.storage.records.duplicates import Entry, Signature
+from crawl_ops.storage.records.duplicates import Arrival, Entry
 from crawl_ops.storage.records.writes import Writes
 from crawl_ops.storage.tables import Tables
 from crawl_ops.storage.tables.packed import scan_records
-
-
-class Arrival(msgspec.Struct, frozen=True, gc=False):
-    """A page that is new or changed."""
-
-    url: str
-    signature: Signature
-    canonical: str
-    """Its canonical link in normal form, or empty."""
-    at: float
-    """When it was captured, in epoch seconds."""
 
 
 class Resolution(msgspec.Struct):
@@ -40,17 +30,15 @@ class Resolution(msgspec.Struct):
     """By how many the number of copies has grown."""
 
 
-def resolve(tables: Tables, arrivals: Iterable[Arrival], gone: Collection[str]) -> Resolution:
+def resolve(
+    tables: Tables, arrivals: Iterable[Arrival], gone: Collection[str], matches: Collection[str] = ()
+) -> Resolution:
     """Decides which pages are now copies of which. It only reads the tables, and returns the writes to make.
 
-    Of several arrivals of one URL the latest counts, and none does if the URL is gone.
+    Of several arrivals of one URL the latest counts, and none does if the URL is gone. `matches` are pages that are
+    stored already, as originals with no copies, and are to be placed again.
     """
-    ordered = sorted(arrivals, key=lambda page: (page.at, page.url, page.signature.digest, page.canonical))
-    news: dict[str, Entry | None] = {
-        page.url: Entry(page.signature, "" if page.canonical == page.url else page.canonical, page.at)
-        for page in ordered
-    }
-    return _Round(tables).resolve(news | dict.fromkeys(sorted(gone)))
+    return _Round(tables).resolve(newest_entries(arrivals, gone), sorted(matches))
 
 
 def copies_of(tables: Tables, url: str, limit: int) -> list[str]:
@@ -68,8 +56,9 @@ class _Round:
         self._index = BandIndex(tables)
         self._candidates = 0
 
-    def resolve(self, news: Mapping[str, Entry | None]) -> Resolution:
-        self._place(self._accept(news), heirs={})
+    def resolve(self, news: Mapping[str, Entry | None], matches: list[str]) -> Resolution:
+        self._entries.load([*news, *matches])
+        self._place(self._accept(news) | self._dissolve(matches), heirs={})
         promoted: set[str] = set()
         # A new original may shed copies, which may unsettle other families. Promoting no page twice ensures an end.
         while heirs := {old: new for old, new in self._families.challengers().items() if new not in promoted}:
@@ -87,15 +76,14 @@ class _Round:
 
     def _accept(self, news: Mapping[str, Entry | None]) -> dict[str, str]:
         """Returns the pages to place, each with the original of its dissolved family, if it has one."""
-        self._entries.load(news)
         olds = {url: old for url in news if (old := self._entries.get(url))}
-        changed = {url: new for url, new in news.items() if _content(new) != _content(olds.get(url))}
+        changed = {url: new for url, new in news.items() if has_changed(olds.get(url), new)}
         self._leave([url for url in changed if url in olds and olds[url].original])
         unplaced = self._dissolve([url for url in changed if url in olds and not olds[url].original])
         for url, new in changed.items():
             family = unplaced.pop(url, "")
-            if new and url in olds and alike(new.signature, olds[url].signature, LENIENT):
-                self._entries[url], unplaced[url] = replace(new, since=min(new.since, olds[url].since)), family
+            if entry := edited(olds.get(url), new):
+                self._entries[url], unplaced[url] = entry, family
             elif new:
                 self._entries[url], unplaced[url] = new, ""
             else:
@@ -155,13 +143,4 @@ class _Round:
         return None
 
     def _is_copy(self, url: str, original: str, tolerance: Tolerance) -> bool:
-        one, other = self._entries[url].signature, self._entries[original].signature
-        if not alike(one, other, tolerance):
-            return False
-        if one.digest == other.digest or not (one.subject and other.subject) or one.subject == other.subject:
-            return True
-        return not differ(one.subject, other.subject, url, original)
-
-
-def _content(entry: Entry | None) -> tuple[Signature, str] | None:
-    return (entry.signature, entry.canonical) if entry else None
+        return is_copy(url, self._entries[url].signature, original, self._entries[original].signature, tolerance)

@@ -4,7 +4,7 @@ The links stage keeps it, in the table `inlinks` after the rows of the URLs. A c
 next round, and until then it is worked out from the crawl db when it is asked for.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
@@ -40,15 +40,26 @@ def count_dead_links(tables: Tables) -> int:
     return sum(dead.links for _, dead in dead_addresses(tables)) if total is None else total
 
 
-def index_dead(tables: Tables, statuses: dict[str, str], relinked: Collection[str], is_first_round: bool) -> Writes:
+def has_dead_index(tables: Tables) -> bool:
+    """Whether any round has written the index."""
+    return _stored_total(tables) is not None
+
+
+def maybe_dead(tables: Tables, statuses: Mapping[str, str]) -> list[str]:
+    """Returns the URLs that may have died or come back to life, given the status of each one's outcome."""
+    known = indexed_dead(tables, statuses)
+    return [url for url, status in statuses.items() if status in MAY_BE_DEAD or url in known]
+
+
+def index_dead(tables: Tables, suspects: Collection[str], relinked: Collection[str], are_all: bool) -> Writes:
     """Returns the writes that bring the index up to date, once a round's crawl db and inlinks are written.
 
-    `statuses` has those of the round's outcomes, by URL, and `relinked` the URLs whose inlinks have changed.
+    `suspects` are from `maybe_dead`, and `relinked` are the dead addresses whose inlinks have changed. A new index
+    takes a scan of the crawl db, unless the suspects `are_all` that it has.
     """
     writes, total = Writes(), _stored_total(tables)
-    known = _indexed(tables, {*statuses, *relinked})
-    suspects = [url for url, status in statuses.items() if status in MAY_BE_DEAD or url in known]
-    rows = _all_suspects(tables) if total is None and not is_first_round else _rows(tables, suspects)
+    known = indexed_dead(tables, {*suspects, *relinked})
+    rows = _all_suspects(tables) if total is None and not are_all else _rows(tables, suspects)
     for url, row in rows.items():
         if row.target:
             note_redirect(writes, url, row.target)
@@ -56,7 +67,7 @@ def index_dead(tables: Tables, statuses: dict[str, str], relinked: Collection[st
     # The redirects of earlier rounds end as their targets now do.
     changed = [url for url in rows if _end(now.get(url)) != _end(known.get(url))]
     earlier = _rows(tables, [url for url in redirecting_to(tables, changed) if url not in rows])
-    known, now = known | _indexed(tables, earlier), now | _judged(tables, earlier)
+    known, now = known | indexed_dead(tables, earlier), now | _judged(tables, earlier)
     recounted = [url for url in known if url not in rows and url not in earlier]
     counts = inlink_counts(tables, recounted)
     now |= {url: msgspec.structs.replace(known[url], links=counts.get(url, 0)) for url in recounted}
@@ -115,7 +126,8 @@ def _all_suspects(tables: Tables) -> dict[str, UrlRow]:
     return {url: row for url, row in rows if row.status in MAY_BE_DEAD and not is_source(url)}
 
 
-def _indexed(tables: Tables, urls: Collection[str]) -> dict[str, DeadAddress]:
+def indexed_dead(tables: Tables, urls: Collection[str]) -> dict[str, DeadAddress]:
+    """Returns those of the URLs that the index has."""
     if not (urls and any(tables.scan("inlinks", _PREFIX, f"{_PREFIX}~", 1))):
         return {}
     rows = tables.get("inlinks", [_PREFIX + url_key(url) for url in urls])

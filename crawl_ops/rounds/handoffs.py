@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
+
+import msgspec
 
 from crawl_ops.storage.fetch_log import RESULTS
+from crawl_ops.storage.records.duplicates import Signed
 from crawl_ops.storage.records.fetching import Fetched, FetchList
 from crawl_ops.storage.records.links import LinkChange
 from crawl_ops.storage.records.stages import (
@@ -74,8 +77,15 @@ FOUND = Handoff("parse", "found", Found, is_prepared=True)
 """The pages themselves are in the partition's Parquet files, as are their categories."""
 CLASSIFIED = Handoff("classify", "classified", Classified, is_prepared=True)
 DECIDED = Handoff("update", "decided", Decision)
-LINK_CHANGES = Handoff("update", "link-changes", dict[str, LinkChange])
+_LinkChanges = list[msgspec.Raw] | dict[str, LinkChange]
+LINK_CHANGES = Handoff("update", "link-changes", cast("type[_LinkChanges]", _LinkChanges))
+"""A packed `dict[str, LinkChange]` for each partition of links. Format 1 has one such dict for all."""
+SIGNED = Handoff("update", "signed", Signed)
+"""Only a partition that stores or removes pages has one."""
 UPDATED = Handoff("update", "updated", Updated)
+INLINKED = Handoff("links", "inlinked", Linked)
+"""A partition with nothing to do has none, and the same goes for the next."""
+MATCHED = Handoff("dedup", "matched", list[str])
 LINKED = Handoff("links", "linked", Linked)
 DEDUPLICATED = Handoff("dedup", "deduplicated", Deduplicated)
 INDEXED = Handoff("index", "index-update", IndexUpdate)

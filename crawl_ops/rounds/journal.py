@@ -19,8 +19,9 @@ BATCH_ROWS = 20_000
 # Within a round, inject's batches count up from 0, and these come after them.
 _STEPS = 2**20
 UPDATE_STEP = _STEPS - 3
+"""Also of dedup's partitions. They write only `bands`, which update leaves alone and `close_dedup` writes again."""
 ANALYSIS_STEP = _STEPS - 2
-"""Of links and dedup, which run side by side on different cells."""
+"""Of links and `close_dedup`, which may run side by side on different cells."""
 FINISH_STEP = _STEPS - 1
 _FOLDER = "writes"
 
@@ -46,7 +47,7 @@ def write_once(crawl: Crawl, segment: Segment, name: str, step: int, work_out: C
 
     Raises Pruned if the round has been freed.
     """
-    inner = f"{_FOLDER}/{step:07}-{name}"
+    inner = _file(name, step)
     try:
         batch = segment.find(inner, Batch) or segment.agree(inner, work_out())
     except Exception:
@@ -60,10 +61,19 @@ def write_once(crawl: Crawl, segment: Segment, name: str, step: int, work_out: C
     return batch
 
 
+def has_batch(segment: Segment, name: str, step: int) -> bool:
+    """Whether the batch of this name and step is committed. It may not have been applied yet."""
+    return segment.has(_file(name, step))
+
+
 def write_again(segment: Segment, tables: Tables) -> None:
     """Applies all of a round's committed batches to `tables`."""
     for name in segment.files.list(segment.locate(_FOLDER)):
         _apply(segment.load(f"{_FOLDER}/{name}", Batch), tables, segment, int(name.partition("-")[0]))
+
+
+def _file(name: str, step: int) -> str:
+    return f"{_FOLDER}/{step:07}-{name}"
 
 
 def _apply(batch: Batch, tables: Tables, segment: Segment, step: int) -> None:

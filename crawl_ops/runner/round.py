@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
+from itertools import product
 
 from crawl_ops.content.sandbox.process_pool import cores
 from crawl_ops.stages.classify import classify
-from crawl_ops.stages.dedup import dedup
+from crawl_ops.stages.dedup import close_dedup, dedup
 from crawl_ops.stages.fetch import fetch
 from crawl_ops.stages.finish import finish
 from crawl_ops.stages.generate import generate
 from crawl_ops.stages.index import index
 from crawl_ops.stages.inject import inject
-from crawl_ops.stages.links import links
+from crawl_ops.stages.links import close_links, links
 from crawl_ops.stages.parse import parse
 from crawl_ops.stages.update import update
 from crawl_ops.storage.crawl import Crawl
@@ -21,8 +22,8 @@ PartStage = Callable[[Crawl, int, int], object]
 """A stage that takes the crawl, the round's number and a partition's."""
 Start = Callable[[PartStage, Crawl, int, int], Future[object]]
 """Starts a stage on a partition, here or in another process."""
-CLOSING_STAGES = (links, dedup, index, finish)
-"""Those that follow every update, each for the whole round."""
+CLOSING_STAGES = (close_links, close_dedup, index, finish)
+"""Those that follow every partition's, each for the whole round."""
 _CORES_PER_PARSE = 4
 """A parse that analyses forks a process for every core, and more only drive each other out of the caches."""
 
@@ -55,10 +56,11 @@ def run_round(
 def run_partitions(
     crawl: Crawl, number: int, parts: list[int], start: Start, on_progress: Callable[[], object], offline: bool = False
 ) -> None:
-    """Runs the stages from fetch to update. A partition is parsed while slower ones are still fetching."""
+    """Runs the stages from fetch to links and dedup. A partition is parsed while slower ones are still fetching."""
     running: dict[Future[object], tuple[PartStage, int]] = {}
     fetched: list[int] = []
-    to_update = list(parts)
+    # Each of these waits for all that comes before it.
+    waves: list[tuple[PartStage, ...]] = [(update,), (dedup, links)]
     most_parses = cores() if crawl.segment(number).only_archives else max(1, cores() // _CORES_PER_PARSE)
     fetching: PartStage = partial(fetch, offline=True) if offline else fetch
 
@@ -77,7 +79,7 @@ def run_partitions(
                 begin(classify, part)
         while fetched and sum(stage is parse for stage, _ in running.values()) < most_parses:
             begin(parse, fetched.pop(0))
-        if not running:
-            while to_update:
-                begin(update, to_update.pop(0))
+        if not running and waves:
+            for stage, part in product(waves.pop(0), parts):
+                begin(stage, part)
         on_progress()

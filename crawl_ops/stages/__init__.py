@@ -6,8 +6,8 @@
 4. `parse` turns those into text and links, and judges whether a site is out.
 5. `classify` gives each page a category.
 6. `update` writes the pages and the new URLs of one partition's hosts into the tables.
-7. `links` brings the inlinks up to date.
-8. `dedup` marks the pages that are copies of others.
+7. `links` brings the inlinks of one partition's hosts up to date, and `close_links` then the dead addresses.
+8. `dedup` compares the pages that meet in one partition's bands, and `close_dedup` then marks the copies.
 9. `index` makes the changes searchable, and matches them against standing queries.
 10. `finish` adds up the counts and closes the round.
 

@@ -21,9 +21,11 @@ from crawl_ops.rounds.submit import request
 from crawl_ops.runner import jobs
 from crawl_ops.runner.round import CLOSING_STAGES
 from crawl_ops.stages.classify import classify
+from crawl_ops.stages.dedup import dedup
 from crawl_ops.stages.fetch import fetch
 from crawl_ops.stages.generate import generate
 from crawl_ops.stages.inject import inject
+from crawl_ops.stages.links import links
 from crawl_ops.stages.parse import parse
 from crawl_ops.stages.update import update
 from crawl_ops.storage.crawl import Crawl
@@ -215,7 +217,7 @@ def test_cleared_and_thawed_work_of_pruned_rounds_does_no_harm(old, site):
             for stage in (inject, generate, *CLOSING_STAGES[:-1]):
                 with pytest.raises(Pruned):
                     stage(stored, segment.number)
-            for stage in (fetch, parse, classify, update):
+            for stage in (fetch, parse, classify, update, links, dedup):
                 with pytest.raises(Pruned):
                     stage(stored, segment.number, 0)
         assert sorted(folder_of(old).rglob("*")) == files

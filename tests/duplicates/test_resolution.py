@@ -4,8 +4,11 @@ from functools import cache
 
 import pytest
 
-from crawl_ops.duplicates.resolution import Arrival, copies_of, resolve
+from benchmarks.dedup_steps import dedup_round
+from crawl_ops.duplicates.entries import enter
+from crawl_ops.duplicates.resolution import copies_of
 from crawl_ops.duplicates.signature import LENIENT, alike, sign
+from crawl_ops.storage.records.duplicates import Arrival
 from crawl_ops.storage.records.writes import Writes
 from crawl_ops.storage.tables.packed import CELL
 from crawl_ops.storage.tables.sqlite import SqliteTables
@@ -31,6 +34,11 @@ class CountingTables(SqliteTables):
         self.calls, self.rows = self.calls + 1, self.rows + len(keys)
         return super().get(table, keys, columns)
 
+    def create(self):
+        super().create()
+        with self._open() as db:
+            db.execute("PRAGMA synchronous = OFF")
+
     def scan(self, *arguments):
         self.calls += 1
         return super().scan(*arguments)
@@ -40,14 +48,13 @@ class Corpus:
     def __init__(self, tables):
         self.tables, self.version, self.copies = tables, 0, {}
 
-    def round(self, *arrivals, gone=()):
+    def round(self, *arrivals, gone=(), parts=1):
         self.tables.calls = self.tables.rows = 0
-        resolution = resolve(self.tables, arrivals, gone)
+        self.version += 1
+        resolution = dedup_round(self.tables, self.version, arrivals, gone, parts)
         for table, keys in resolution.writes.deletes.items():
             assert resolution.writes.puts.get(table, {}).keys().isdisjoint(keys)
         assert all(url not in gone and self.copies.get(url, "") != now for url, now in resolution.duplicate_of.items())
-        self.version += 1
-        resolution.writes.apply(self.tables, self.version)
         self.copies = {
             url: now for url, now in (self.copies | resolution.duplicate_of).items() if now and url not in gone
         }
@@ -59,7 +66,16 @@ class Corpus:
 
 @pytest.fixture
 def corpus(tmp_path):
-    tables = CountingTables(tmp_path / "tables.db")
+    yield from opened(tmp_path / "tables.db")
+
+
+@pytest.fixture
+def twin(tmp_path):
+    yield from opened(tmp_path / "twin.db")
+
+
+def opened(path):
+    tables = CountingTables(path)
     tables.create()
     yield Corpus(tables)
     tables.close()
@@ -75,8 +91,19 @@ def test_the_earliest_page_is_the_original_then_the_shortest_url_then_the_first(
 
 def test_a_replay_and_unknown_removals_change_nothing(corpus):
     corpus.round(page("a", 1), page("b", 2, canonical="a"))
-    again = corpus.round(page("a", 9), page("b", 0, canonical="a"), gone=["never seen"])
-    assert (again.writes, again.duplicate_of) == (Writes(), {})
+    before, again = corpus.cells(), corpus.round(page("a", 9), page("b", 0, canonical="a"), gone=["never seen"])
+    assert (again.writes, again.duplicate_of, corpus.cells()) == (Writes(), {}, before)
+
+
+def test_only_copies_and_their_families_are_left_to_the_last_step(corpus):
+    def stories(edition):
+        return [page(f"page{n}", n, story(n, edition)) for n in range(20)]
+
+    assert corpus.round(*stories(0), parts=3).writes == Writes()
+    assert corpus.round(*stories(1)[1:], gone=["page0"], parts=3).writes == Writes()
+    assert corpus.round(page("copy", 30, story(7)), parts=3).duplicate_of == {"copy": "page7"}
+    signed = enter(corpus.tables, stories(2), ["copy"], 3, Writes())
+    assert ([each.url for each in signed.arrivals], signed.gone) == (["page7"], ["copy"])
 
 
 def test_the_latest_arrival_of_a_url_counts_unless_it_is_gone(corpus):
@@ -139,7 +166,7 @@ def test_many_copies_of_one_page_keep_rows_small_and_later_rounds_cheap(corpus):
     assert max(map(len, corpus.cells())) < 4000
     assert (copies_of(corpus.tables, "home", 100), copies_of(corpus.tables, "home", 0)) == (urls[:100], [])
     corpus.round(page("late", 2, canonical="home"), gone=urls[:1])
-    assert corpus.tables.rows < 30
+    assert corpus.tables.rows < 50
     corpus.round(gone=["home"])
     assert corpus.copies == dict.fromkeys([*urls[2:], "late"], urls[1])
 
@@ -159,7 +186,7 @@ def test_many_pages_of_one_template_keep_rows_small_and_reads_few(corpus):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_invariants_hold_after_any_history(corpus, seed):
+def test_invariants_hold_after_any_history_and_for_any_partitions(corpus, twin, seed):
     rng = random.Random(seed)
     urls = [f"u{n}" for n in range(rng.choice([5, 12, 30]))]
     # Overlapping stories make likeness intransitive, so that which pages belong together depends on the history.
@@ -178,7 +205,8 @@ def test_invariants_hold_after_any_history(corpus, seed):
                 since[url] = min(at, since[url]) if url in live and topics[url] == topic else at
             live[url], topics[url] = content, topic
         live = {url: content for url, content in live.items() if url not in gone}
-        assert resolve(corpus.tables, arrivals[::-1], gone[::-1]) == corpus.round(*arrivals, gone=gone)
+        one, other = corpus.round(*arrivals, gone=gone), twin.round(*arrivals[::-1], gone=gone[::-1], parts=3)
+        assert (one.writes, one.duplicate_of, corpus.cells()) == (other.writes, other.duplicate_of, twin.cells())
 
         for copy, original in corpus.copies.items():
             assert original in live

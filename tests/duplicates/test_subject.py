@@ -3,10 +3,10 @@ import random
 import msgspec
 import pytest
 
+from benchmarks.dedup_steps import dedup_round
 from benchmarks.shared_texts import KINDS, planted_pages
-from crawl_ops.duplicates.resolution import Arrival, resolve
 from crawl_ops.duplicates.signature import sign
-from crawl_ops.storage.records.duplicates import Signature
+from crawl_ops.storage.records.duplicates import Arrival, Signature
 from crawl_ops.storage.tables.sqlite import SqliteTables
 from support.sites import prose
 
@@ -28,7 +28,7 @@ def signed(title, heading="", line=""):
 
 def copies(tables, signatures):
     arrivals = [Arrival(url, signature, "", at) for at, (url, signature) in enumerate(signatures.items())]
-    return resolve(tables, arrivals, ()).duplicate_of
+    return dedup_round(tables, 1, arrivals, parts=2).duplicate_of
 
 
 @pytest.mark.parametrize("url", [NEXT_DOOR, ELSEWHERE])
@@ -89,12 +89,10 @@ def test_the_mirror_of_a_renamed_copy_joins_its_family(tables, together):
     pages = {HERE: signed("Chapter 8"), danish: signed("Kapitel 8"), ELSEWHERE: signed("Kapitel 8", line="Mirrored")}
     arrivals, found = [Arrival(url, signature, "", at) for at, (url, signature) in enumerate(pages.items())], {}
     for version, some in enumerate([arrivals] if together else zip(arrivals), 1):
-        resolution = resolve(tables, some, ())
-        resolution.writes.apply(tables, version)
-        found |= resolution.duplicate_of
+        found |= dedup_round(tables, version, some).duplicate_of
     assert found == {danish: HERE, ELSEWHERE: HERE}
     for version, url in enumerate([HERE, ELSEWHERE, danish], 5):
-        resolve(tables, (), [url]).writes.apply(tables, version)
+        dedup_round(tables, version, (), [url])
     assert list(tables.scan("bands")) == []
 
 
@@ -106,11 +104,10 @@ def test_renamed_copies_leave_nothing_behind_after_any_history(tables, seed):
     for version in range(1, 40):
         gone = rng.sample(urls, rng.randrange(3))
         arrivals = [Arrival(url, rng.choice(versions), rng.choice(["", *urls]), version) for url in rng.sample(urls, 3)]
-        resolution = resolve(tables, arrivals, gone)
-        resolution.writes.apply(tables, version)
+        resolution = dedup_round(tables, version, arrivals, gone)
         found = {url: now for url, now in (found | resolution.duplicate_of).items() if now and url not in gone}
         assert found.keys().isdisjoint(found.values())
-    resolve(tables, (), urls).writes.apply(tables, 40)
+    dedup_round(tables, 40, (), urls)
     assert list(tables.scan("bands")) == []
 
 
@@ -122,7 +119,5 @@ def test_a_signature_of_format_1_is_compared_by_its_text(tables):
 
 def test_a_copy_that_takes_another_subject_is_a_copy_no_more(tables):
     arrivals = [Arrival(url, signed("Bolt M6"), "", at) for at, url in enumerate([HERE, NEXT_DOOR])]
-    first = resolve(tables, arrivals, ())
-    first.writes.apply(tables, 1)
-    assert first.duplicate_of == {NEXT_DOOR: HERE}
-    assert resolve(tables, [Arrival(HERE, signed("Bolt M8"), "", 2)], ()).duplicate_of == {NEXT_DOOR: ""}
+    assert dedup_round(tables, 1, arrivals).duplicate_of == {NEXT_DOOR: HERE}
+    assert dedup_round(tables, 2, [Arrival(HERE, signed("Bolt M8"), "", 2)]).duplicate_of == {NEXT_DOOR: ""}

@@ -144,12 +144,13 @@ def test_loading_does_no_io_and_imports_no_stage(loaded, from_one_call):
 
 def test_the_shape_of_a_round(loaded):
     tasks = loaded["dags"]["crawl"]["tasks"]
-    mapped = ["partition.fetch", "partition.parse", "partition.classify", "update"]
-    chain = ["inject", "generate", *mapped, "links", "index", "finish", "next_round"]
+    mapped = ["partition.fetch", "partition.parse", "partition.classify", "update", "links"]
+    chain = ["inject", "generate", *mapped, "index", "finish", "next_round"]
     assert sorted(tasks) == sorted([*chain, "dedup", "sync"])
     assert tasks["sync"]["after"] == tasks["next_round"]["after"] == ["finish"]
     assert tasks["dedup"]["after"] == tasks["links"]["after"]
     assert "dedup" in tasks["index"]["after"]
+    assert tasks["dedup"]["mapped"]
     for before, name in pairwise(chain):
         assert before in tasks[name]["after"]
     assert [name for name in chain if tasks[name]["mapped"]] == mapped

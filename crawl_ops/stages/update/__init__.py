@@ -9,22 +9,26 @@ from collections import Counter
 
 import msgspec
 
+from crawl_ops.duplicates.entries import enter
 from crawl_ops.frontier import opic
 from crawl_ops.frontier.crawl_db import CrawlDb
 from crawl_ops.frontier.outages.holding import hold_pages, record_verdict
+from crawl_ops.frontier.partitions import ownership
 from crawl_ops.frontier.schedule import Schedule
 from crawl_ops.frontier.source_discovery import discover_sources
+from crawl_ops.links.dead import maybe_dead
 from crawl_ops.links.unfollowed import note_unfollowed
+from crawl_ops.rounds.arrivals import arrivals_in
 from crawl_ops.rounds.damaged_records import fetch_again, undo_lost_fetches
-from crawl_ops.rounds.handoffs import CLASSIFIED, DECIDED, FETCHED, FOUND, LINK_CHANGES, UPDATED, fetch_lists
+from crawl_ops.rounds.handoffs import CLASSIFIED, DECIDED, FETCHED, FOUND, LINK_CHANGES, SIGNED, UPDATED, fetch_lists
 from crawl_ops.rounds.journal import UPDATE_STEP, working_set, write_once
 from crawl_ops.stages.update.opt_outs import OptOuts
 from crawl_ops.stages.update.sources import record_mentions, record_source
 from crawl_ops.stages.update.visits import Visits
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.crawl_db import OPEN, Site
-from crawl_ops.storage.records.fetching import Entry, Fetched, Outcome
-from crawl_ops.storage.records.links import Unfollowed
+from crawl_ops.storage.records.fetching import Entry, Fetched, FetchList, Outcome
+from crawl_ops.storage.records.links import LinkChange, Unfollowed
 from crawl_ops.storage.records.stages import Mention, Reading, Share, SiteVerdict, Updated
 from crawl_ops.storage.records.totals import MOST_SITES_NOTED
 from crawl_ops.storage.records.writes import Batch
@@ -102,8 +106,11 @@ def _update(crawl: Crawl, segment: Segment, part: int) -> Updated:
         change.tally += visits.forms.tally
         _log_refusals(db, findings)
         # An attempt commits these before it writes a row, so the first to do so has read the rows untouched.
-        DECIDED.commit(segment, visits.decision, part)
-        LINK_CHANGES.commit(segment, visits.link_changes, part)
+        decision = DECIDED.commit(segment, visits.decision, part)
+        LINK_CHANGES.commit(segment, _by_owner(visits.link_changes, lists), part)
+        if decision.stored or decision.removed:
+            arrivals = arrivals_in(segment, part, decision)
+            SIGNED.commit(segment, enter(crawl.tables, arrivals, decision.removed, len(lists), change.writes), part)
         return Batch(change, part=part)
 
     change = write_once(crawl, segment, f"update-{part:04}", UPDATE_STEP, work_out).change
@@ -111,6 +118,7 @@ def _update(crawl: Crawl, segment: Segment, part: int) -> Updated:
     counted_outcomes = [outcome for outcome in fetched.outcomes if not is_guess(outcome.entry.url)]
     crawled = (each for each in believed if not each.entry.is_check)
     answered = {origin_of(each.entry.url) for each in crawled if each.status not in ("unfetched", "failed")}
+    statuses = ((outcome.entry.url, outcome.status) for outcome in fetched.outcomes)
     return Updated(
         outcomes=sum(not outcome.entry.free for outcome in pages),
         requests=sum(outcome.was_requested for outcome in counted_outcomes),
@@ -122,7 +130,15 @@ def _update(crawl: Crawl, segment: Segment, part: int) -> Updated:
         improved=change.improved,
         changes=DECIDED.read(segment, part).changes,
         answered=sorted(answered)[:MOST_SITES_NOTED],
+        maybe_dead=maybe_dead(crawl.tables, {url: status for url, status in statuses if not is_source(url)}),
     )
+
+
+def _by_owner(changes: dict[str, LinkChange], lists: list[FetchList]) -> list[msgspec.Raw]:
+    owner_of, shares = ownership(lists), [dict[str, LinkChange]() for _ in lists]
+    for target, change in changes.items():
+        shares[owner_of(host_of(target))][target] = change
+    return [msgspec.Raw(msgspec.msgpack.encode(share)) for share in shares]
 
 
 def _record_sites(db: CrawlDb, fetched: Fetched, pages: list[Outcome]) -> None:

@@ -1,4 +1,4 @@
-"""The rows by which pages are matched with their copies."""
+"""The rows by which pages are matched with their copies, and the changes that a round makes to them."""
 
 import msgspec
 
@@ -42,3 +42,34 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """For a copy: which of its original's shelves lists it."""
     shelves: int = 0
     """For an original: how many it has begun."""
+
+
+class Arrival(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """A page that is new or changed."""
+
+    url: str
+    signature: Signature
+    canonical: str
+    """Its canonical link in normal form, or empty."""
+    at: float
+    """When it was captured, in epoch seconds."""
+
+
+class BandChange(msgspec.Struct, array_like=True, gc=False):
+    """The bands of one partition that a page joins and leaves."""
+
+    url: str
+    since: float
+    added: list[str]
+    removed: list[str]
+
+
+class Signed(msgspec.Struct):
+    """What one partition's update leaves for dedup to do."""
+
+    by_owner: list[msgspec.Raw]
+    """A packed list of `BandChange` for each partition of dedup."""
+    arrivals: list[Arrival] = []
+    """The changed pages that are copies or have had copies. Their entries are not written yet."""
+    gone: list[str] = []
+    """The same for removed pages."""

@@ -159,6 +159,8 @@ class Updated(msgspec.Struct):
     changes: dict[str, int]
     answered: list[str] = []
     """The first sites whose answers were believed."""
+    maybe_dead: list[str] | None = None
+    """The URLs that may have died or come back to life. None in format 1."""
 
 
 class Linked(msgspec.Struct):
@@ -166,6 +168,8 @@ class Linked(msgspec.Struct):
 
     targets: int
     touched: list[str]
+    dead: list[str] = []
+    """In a partition's record, those of its targets that are in the index of dead addresses."""
 
 
 class Deduplicated(msgspec.Struct):

@@ -57,3 +57,5 @@ class Batch(msgspec.Struct):
     """The partition whose pages are written with it. They are in Parquet already, so they are not repeated here."""
     touched: list[str] = []
     """The pages that must be indexed again because of it."""
+    matches: list[str] = []
+    """The pages that it found to be like others."""
