@@ -30,8 +30,8 @@ from crawl_ops.web.urls import host_of
 
 MAX_IN_FLIGHT = 256
 _POLL_SECONDS = 0.25
-_BROWSER_TURN_SECONDS = 0.003
-"""The longest wait for the browser or the network while both are busy."""
+_SHARED_WAIT_SECONDS = 0.003
+"""The longest wait for the network while the browser or a parser is busy too."""
 _STALL_SECONDS = 5.0
 _STOP_GRACE_SECONDS = 5.0
 _USUAL_SECONDS = 2.0
@@ -112,11 +112,15 @@ class Fetcher:
 
     @property
     def _is_waiting(self) -> bool:
-        return bool(self._flying) or self._rendering.is_busy
+        return bool(self._flying) or self._rendering.is_busy or self._supply.is_busy
+
+    @property
+    def _has_room(self) -> bool:
+        return len(self._flying) < MAX_IN_FLIGHT and not self._supply.is_behind
 
     def _work(self, now: float) -> None:
         self._serve_due(now)
-        if (next_at := self._heap.next_at) is not None and len(self._flying) < MAX_IN_FLIGHT:
+        if (next_at := self._heap.next_at) is not None and self._has_room:
             self._collect(min(_POLL_SECONDS, next_at - now))
         elif self._is_waiting:
             self._collect(_POLL_SECONDS)
@@ -163,7 +167,7 @@ class Fetcher:
 
     def _serve_due(self, now: float) -> None:
         self._renew_leases()
-        while len(self._flying) < MAX_IN_FLIGHT and (due := self._heap.pop_due(now)):
+        while self._has_room and (due := self._heap.pop_due(now)):
             if isinstance(due, Group):
                 self._give_turn(due, now)
             else:
@@ -284,7 +288,12 @@ class Fetcher:
     def _collect(self, seconds: float) -> None:
         if self._rendering.is_busy:
             self._rendering.renderer.poll(0.001 if self._flying else seconds)
-            seconds = min(seconds, _BROWSER_TURN_SECONDS) if self._flying else 0
+            seconds = min(seconds, _SHARED_WAIT_SECONDS) if self._flying else 0
+        if self._supply.is_busy:
+            hosts = list(self._supply.poll(0 if self._flying else max(0, seconds)))
+            for host in hosts:
+                self._heap.wake(self._host_queues[host])
+            seconds = min(seconds, _SHARED_WAIT_SECONDS) if self._flying and not hosts else 0
         if (before := time.monotonic()) - self._polled_at > _STALL_SECONDS:
             self._stalled.update(self._flying)
         ended, self._polled_at = self._transport.poll(seconds), time.monotonic()

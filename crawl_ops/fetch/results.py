@@ -39,8 +39,19 @@ log = logging.getLogger(__name__)
 class Supply(Protocol):
     """Where more URLs come from when a host's list runs dry."""
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether pages are still being read, so that `poll` must be called."""
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether so many pages wait to be read that no more should be fetched for now."""
+
     def learn(self, outcome: Outcome, response: Response | None) -> Iterable[str]:
         """Takes in a URL's outcome, and returns the hosts that there may now be more URLs for."""
+
+    def poll(self, seconds: float) -> Iterable[str]:
+        """Waits at most `seconds` for pages to be read, and returns the hosts that there may now be more URLs for."""
 
     def more(self, host: str) -> list[Entry]:
         """Returns further URLs to fetch from a host in this round, if there are any."""

@@ -7,14 +7,13 @@ from crawl_ops.categories.terms import Sample
 from crawl_ops.content.parsers import guess_type
 from crawl_ops.content.sandbox.parser import IsolatedParser
 from crawl_ops.queries.exports import form_row
-from crawl_ops.rounds.link_cache import body_digest
 from crawl_ops.rounds.ordering_state import scout_for
+from crawl_ops.rounds.page_parser import body_digest, parsed_page
 from crawl_ops.rounds.page_rows import analysed_columns
 from crawl_ops.rounds.page_tables import PAGE_TABLES, Row
 from crawl_ops.rounds.submit import check_changes
 from crawl_ops.settings.changes import Changes
 from crawl_ops.settings.model import Settings
-from crawl_ops.stages.parse.pages import parsed_page
 from crawl_ops.storage.records.fetching import Entry
 from crawl_ops.storage.records.pages import Page
 from crawl_ops.storage.records.parsed import Category

@@ -180,9 +180,9 @@ class FetchLog:
         for name, numbers in groups.items():
             if not self._segment.has(name):
                 self._segment.files.commit(self._segment.locate(name), self._archive(warcinfo, numbers))
-        link_cache, result.skims = result.skims, {}
-        if link_cache:
-            self._segment.commit(_link_cache_name(self.part), link_cache)
+        if result.cached:
+            self._segment.commit(_places_name(self.part), result.cached)
+            result.cached = {}
         return result
 
     def _archive(self, warcinfo: bytes, numbers: list[int]) -> Iterator[bytes]:
@@ -219,13 +219,13 @@ class FetchLog:
         return content[_PREFIX + int.from_bytes(content[:_PREFIX]) :]
 
 
-def read_link_cache(segment: Segment, part: int) -> dict[str, bytes]:
-    """Returns the packed `PageLinks` that fetch has cached for a partition's pages, by URL."""
-    return segment.find(_link_cache_name(part), dict[str, bytes]) or {}
+def cached_places(segment: Segment, part: int) -> dict[str, Record]:
+    """Returns, by URL, where the pages of a partition that fetch has parsed are kept."""
+    return segment.find(_places_name(part), dict[str, Record]) or {}
 
 
-def _link_cache_name(part: int) -> str:
-    return f"logs/skims/{part:04}"
+def _places_name(part: int) -> str:
+    return f"logs/cached/{part:04}"
 
 
 def this_machine() -> str:

@@ -57,7 +57,7 @@ def test_archiving_and_replaying_ends_as_a_whole_crawl_does(store, birds):
     assert not birds.visits
 
 
-def test_parse_reopens_only_the_seed_even_when_rounds_have_no_room_to_go_on(store, birds, monkeypatch):
+def test_parse_reads_no_page_again_even_when_rounds_have_no_room_to_go_on(store, birds, monkeypatch):
     del birds.routes["/torn.pdf"]
     whole = Crawler(store, "whole")(birds.url())
     reopened, responses_of = [], page_reader.responses_of
@@ -68,7 +68,7 @@ def test_parse_reopens_only_the_seed_even_when_rounds_have_no_room_to_go_on(stor
 
     monkeypatch.setattr(page_reader, "responses_of", noting)
     archive = Crawler(store, "archive")(birds.url(), archive_only=True, round__per_host=1)
-    assert reopened == [birds.url()]
+    assert reopened == []
     for name, fields in {"urls": ("url", "status"), "links": ("source", "target", "anchor")}.items():
         assert table(archive, name, *fields) == table(whole, name, *fields)
 

@@ -16,8 +16,8 @@ from crawl_ops.content.sandbox import limits
 from crawl_ops.content.sandbox import listings as isolated_listings
 from crawl_ops.content.sandbox.listings import IsolatedListings
 from crawl_ops.content.sandbox.parser import IsolatedParser
-from crawl_ops.rounds import link_cache
-from crawl_ops.rounds.link_cache import LinkExtractor
+from crawl_ops.stages.fetch import reading
+from crawl_ops.stages.fetch.reading import Reader
 from crawl_ops.web.response import Response
 from support.sites import Answer, article, text
 
@@ -74,49 +74,43 @@ def test_pages_past_a_limit_cost_only_themselves(crawl, site, monkeypatch, unrul
 
 
 def test_what_fetch_has_no_time_for_is_left_to_parse(crawl, site, monkeypatch):
-    monkeypatch.setattr(link_cache, "MAX_SECONDS", 0.001)
+    monkeypatch.setattr(reading, "MAX_SECONDS", 0.001)
     site.routes = {"/": article("Home", "/long"), "/long": article("Long", "/a") + "<p>word" * 20_000}
     site.routes |= {"/a": article("A")}
     assert sorted(crawl(site.url()).titles().values()) == ["A", "Home", "Long"]
 
 
-def test_fetch_gives_up_on_a_host_whose_pages_keep_failing(monkeypatch, unruly_parser):
-    with closing(LinkExtractor("crawl-ops")) as extractor:
-        errors = [extractor.read("http://a.test/", response("crash", "text/plain")).error for _ in range(4)]
-        assert ["ended its process" in error for error in errors] == [True, True, True, False]
-        assert extractor.read("http://b.test/", response("<a href=/a>")).links == {"http://b.test/a": ""}
-    monkeypatch.setattr(link_cache, "MAX_SECONDS", 0.2)
-    with closing(LinkExtractor("crawl-ops")) as extractor:
-        assert (
-            extractor.read("http://a.test/", response("hang", "text/plain")).error == "its parser took more than 0.2 s"
-        )
+def test_fetch_gives_up_on_a_host_whose_pages_keep_failing(crawl, site, make_site, monkeypatch, unruly_parser):
+    other_site = make_site()
+    lost, lose = [], Reader._lose
+    monkeypatch.setattr(Reader, "_lose", lambda *given: lost.append(given[1].source.url) or lose(*given))
+    site.routes = {f"/{n}": text("crash") for n in range(6)}
+    other_site.routes = {"/": article("Home", "/a"), "/a": article("A")}
+    crawl(*map(site.url, site.routes), other_site.url(), max_rounds=1, **{"fetch.delay": 0.2})
+    assert 3 <= len(lost) < 6
+    assert all("ended its process" in crawl.why(site.url(path)).reason for path in site.routes)
+    assert crawl.why(other_site.url("/a")).reason == "HTTP 200"
+
+
+def test_a_parser_that_hangs_is_ended(unruly_parser):
+    with closing(IsolatedParser("crawl-ops", seconds=0.2)) as parser:
+        assert parser.parse("http://a.test/", response("hang", "text/plain")).error == "its parser took more than 0.2 s"
 
 
 def test_markup_that_multiplies_meets_the_cap_on_memory(monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEMORY", 50 * 2**20)
-    with closing(LinkExtractor("crawl-ops")) as extractor:
-        assert "needed more than 50 MiB" in extractor.read("http://a.test/", response(MULTIPLYING), True).error
+    with closing(IsolatedParser("crawl-ops")) as parser:
+        assert "needed more than 50 MiB" in parser.parse("http://a.test/", response(MULTIPLYING)).error
 
 
-def test_a_connection_that_fetch_closes_is_not_held_open():
-    with socket.create_server(("127.0.0.1", 0)) as server, closing(LinkExtractor("crawl-ops")) as extractor:
+def test_a_connection_that_is_closed_is_not_held_open_by_a_parser():
+    parser = IsolatedParser("crawl-ops", keeps_connections=False)
+    with socket.create_server(("127.0.0.1", 0)) as server, closing(parser):
         with socket.create_connection(server.getsockname()):
-            extractor.read("http://a.test/", response("<p>"), links_only=True)
+            parser.parse("http://a.test/", response("<p>"))
         with server.accept()[0] as accepted:
             accepted.settimeout(10)
             assert accepted.recv(1) == b""
-
-
-def test_links_are_cached_within_a_budget(monkeypatch):
-    monkeypatch.setattr(link_cache, "_MOST_KEPT", 1000)
-    page, kept, extractor = (
-        document.Document("text/html", links={"http://a.test/": "x" * 600}),
-        {},
-        LinkExtractor("crawl-ops"),
-    )
-    for url in "abc":
-        extractor.keep(kept, url, page, b"")
-    assert list(kept) == ["a", "b"]
 
 
 def test_an_index_of_many_links_is_read_whole():

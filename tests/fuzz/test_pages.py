@@ -20,7 +20,7 @@ from crawl_ops.content.changes.digests import noiseless_digest
 from crawl_ops.content.charset import decode
 from crawl_ops.content.dates import first_date
 from crawl_ops.content.document import Document
-from crawl_ops.stages.parse.pages import parsed_page
+from crawl_ops.rounds.page_parser import parsed_page
 from crawl_ops.web.content_codings import BadCoding, decoded
 from crawl_ops.web.response import Response
 from crawl_ops.web.urls import normalize

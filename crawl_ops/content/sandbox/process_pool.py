@@ -7,10 +7,9 @@ import pickle
 import signal
 import socket
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import count
+from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Generic, TypeVar
 
@@ -18,7 +17,7 @@ from crawl_ops.content.sandbox import limits
 
 Item = TypeVar("Item")
 _BATCHES_AHEAD = 4
-"""How many batches may be handed out for each process while an earlier one is awaited."""
+"""How many batches `map` may queue for each process while an earlier one is awaited."""
 _FORKING = threading.Lock()
 """Another thread's fork must not inherit a fork's own end of its pipe, which would then outlive it."""
 
@@ -67,6 +66,14 @@ def _serve(connection: socket.socket, work: Callable[[Item], bytes], seconds: fl
         connection.sendall(pickle.dumps(results))
 
 
+@dataclass(eq=False)
+class _Batch(Generic[Item]):
+    items: list[Item]
+    is_retry: bool = False
+    is_sent: bool = False
+    results: list[bytes] | None = None
+
+
 class ProcessPool(Generic[Item]):
     """Confined processes that run `work` on items, with `seconds` for each.
 
@@ -83,28 +90,39 @@ class ProcessPool(Generic[Item]):
     ) -> None:
         self._work, self._failed, self._seconds, self._keeps_connections = work, failed, seconds, keeps_connections
         self._idle: list[_Fork[Item]] = []
-        self._busy: dict[socket.socket, tuple[_Fork[Item], int, list[Item]]] = {}
+        self._busy: dict[socket.socket, tuple[_Fork[Item], _Batch[Item]]] = {}
+        self._batches: list[_Batch[Item]] = []
+
+    @property
+    def pending(self) -> int:
+        """The number of batches whose results `collect` has yet to return."""
+        return len(self._batches)
+
+    def submit(self, items: list[Item]) -> None:
+        """Queues a batch, which `collect` starts. If it fails, its items are tried again one by one."""
+        self._batches.append(_Batch(items))
+
+    def collect(self, processes: int, seconds: float | None = None) -> list[bytes]:
+        """Returns the results that are next in order, if any. It waits at most `seconds` for a batch to end."""
+        self._start(processes)
+        for connection in self._busy.keys() & wait(self._busy, seconds) if self._busy else ():
+            self._end(*self._busy.pop(connection))
+        self._start(processes)
+        results = []
+        while self._batches and (done := self._batches[0].results) is not None:
+            results += done
+            del self._batches[0]
+        return results
 
     def map(self, batches: Iterable[list[Item]], processes: int) -> Iterator[bytes]:
-        """Yields each item's result, in order. The items of a batch that fails are tried again one by one."""
-        remaining, awaited, done = zip(count(), batches), deque[int](), dict[int, list[bytes]]()
-        while True:
-            while len(self._busy) < processes and len(awaited) < _BATCHES_AHEAD * processes:
-                if (numbered := next(remaining, None)) is None:
-                    break
-                fork = self._send(numbered[1])
-                self._busy[fork.connection] = fork, *numbered
-                awaited.append(numbered[0])
-            if not awaited:
-                return
-            if awaited[0] in done:
-                yield from done.pop(awaited.popleft())
-                continue
-            for connection in self._busy.keys() & wait(self._busy):
-                fork, number, batch = self._busy.pop(connection)
-                results = self._receive(fork)
-                # A second try also spares an item whose process was killed or suspended by someone else.
-                done[number] = list(map(self.one, batch)) if isinstance(results, int) else results
+        """Yields each item's result, in order."""
+        for batch in batches:
+            self.submit(batch)
+            yield from self.collect(processes, 0)
+            while self.pending >= _BATCHES_AHEAD * processes:
+                yield from self.collect(processes)
+        while self.pending:
+            yield from self.collect(processes)
 
     def one(self, item: Item) -> bytes:
         """Returns one item's result, after a single try in the process that was used last."""
@@ -113,9 +131,25 @@ class ProcessPool(Generic[Item]):
 
     def close(self) -> None:
         """Ends all the processes. The pool forks new ones if it is used again."""
-        for fork in (*self._idle, *(fork for fork, _, _ in self._busy.values())):
+        for fork in (*self._idle, *(fork for fork, _ in self._busy.values())):
             fork.end()
-        self._idle, self._busy = [], {}
+        self._idle, self._busy, self._batches = [], {}, []
+
+    def _start(self, processes: int) -> None:
+        for batch in self._batches:
+            if len(self._busy) < processes and not batch.is_sent:
+                fork, batch.is_sent = self._send(batch.items), True
+                self._busy[fork.connection] = fork, batch
+
+    def _end(self, fork: _Fork[Item], batch: _Batch[Item]) -> None:
+        if not isinstance(results := self._receive(fork), int):
+            batch.results = results
+        elif batch.is_retry:
+            batch.results = [self._failed(batch.items[0], self._reason(results))]
+        else:
+            # A second try also spares an item whose process was killed or suspended by someone else.
+            at = self._batches.index(batch)
+            self._batches[at : at + 1] = [_Batch([item], is_retry=True) for item in batch.items]
 
     def _reason(self, status: int) -> str:
         if status == -signal.SIGALRM:

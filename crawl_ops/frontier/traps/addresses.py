@@ -1,7 +1,7 @@
 """What a URL's shape says: which others it is like, and whether it looks made up. It is never evidence by itself."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from crawl_ops.frontier.traps.figures import CALENDAR_WORDS
 from crawl_ops.web.urls import origin_of
@@ -33,14 +33,17 @@ def is_open_ended(url: str) -> bool:
     return bool(query or _repeats(path) or _TOKEN.search(path.lower()))
 
 
-def looks_made_up(url: str, via: str, links: Collection[str]) -> bool:
-    """Whether a URL holds a session's token, goes round in circles, or adds a filter to `via`, which links to it."""
+def looks_made_up(url: str, via: str, links: Callable[[], Collection[str]]) -> bool:
+    """Whether a URL holds a session's token, goes round in circles, or adds a filter to `via`, which links to it.
+
+    `links` reads its page's own links, which are seldom needed.
+    """
     path, query = _parts(url)
     if _repeats(path) or _TOKEN.search(f"{path} {query}".lower()):
         return True
     folder = via.partition("?")[0].rpartition("/")[0] + "/"
     step = url.removeprefix(folder)
-    if via and step != url and "/" in step and f"{url.partition('?')[0].rpartition('/')[0]}/{step}" in links:
+    if via and step != url and "/" in step and f"{url.partition('?')[0].rpartition('/')[0]}/{step}" in links():
         return True
     return adds_filter(url, via)
 

@@ -7,7 +7,7 @@ A page in which only a figure or two are new may be a record, or an empty page w
 the doubt for far longer, but its links wait for all others.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple, TypeVar
 
 from xxhash import xxh3_64_digest
@@ -52,17 +52,17 @@ class Detector:
     def __init__(self, memory: TrapMemory) -> None:
         self.memory = memory
 
-    def is_dead_end(self, source: Entry, body: bytes, links: Collection[str]) -> bool:
+    def is_dead_end(self, source: Entry, body: bytes, links: Callable[[], Collection[str]]) -> bool:
         """Remembers an HTML page, and returns whether its links should not be followed.
 
-        Sets `source.defers_links` if they should be followed last.
+        Sets `source.defers_links` if they should be followed last. `links` reads them, if need be.
         """
         url, memory = source.url, self.memory
         if source.free:
             # A page that is revisited repeats itself by nature, so it counts for nothing.
             return source.obstacle == "trap" and not self._read(url, body).is_new
         # The shells of one app all have the same links, which lead nowhere new.
-        if source.obstacle == "shell" and not _is_new(memory.pages, _all_but(url, links), _MOST_PAGES):
+        if source.obstacle == "shell" and not _is_new(memory.pages, _all_but(url, links()), _MOST_PAGES):
             return False
         # Filters give lists of every length, and so new outlines.
         needs_reading = is_open_ended(url) or (_key(section_of(url)) in memory.strikes and filters_in_path(url, body))

@@ -15,10 +15,10 @@ from crawl_ops.fetch.transports.router import Router
 from crawl_ops.frontier.partitions import assign_groups
 from crawl_ops.rounds.clock_setback import rewind_clock
 from crawl_ops.rounds.disk_space import DiskSpace
-from crawl_ops.rounds.link_cache import LinkExtractor
 from crawl_ops.rounds.pausing import is_paused_by_user
 from crawl_ops.stages.fetch.continuation import Continuation
 from crawl_ops.stages.fetch.deep_web import Exploration
+from crawl_ops.stages.fetch.reading import Reader
 from crawl_ops.stages.fetch.sessions import visitor_for
 from crawl_ops.stages.fetch.stragglers import Stragglers
 from crawl_ops.storage.crawl import Crawl
@@ -86,12 +86,12 @@ def run_attempt(
         rewind_clock(row.clock, time.time())
         return HostQueue(host, politeness_by(row.clock), {}, groups.get(listed.group))
 
-    extractor = LinkExtractor(settings.fetch.agent, settings.content, settings.robots_meta)
+    reader = Reader(crawl, segment, fetch_log)
     supply: Exploration | Continuation
     if settings.deep_web.enabled:
-        supply = Exploration(crawl, segment, fetch_list, rows, earlier.outcomes, extractor)
+        supply = Exploration(crawl, segment, fetch_list, rows, earlier.outcomes, reader)
     else:
-        supply = Continuation(crawl, segment, fetch_list, earlier.outcomes, fetch_log, extractor, gates)
+        supply = Continuation(crawl, segment, fetch_list, earlier.outcomes, fetch_log, reader, gates)
     wants = type_test(settings.fetch.types)
     leases = Leases(crawl.files, crawl.id, [*host_queues, *groups.values()])
     visitor = visitor_for(crawl, segment, rows, earlier, fetch_log, transport)
@@ -99,8 +99,9 @@ def run_attempt(
         host_queues, settings, wants, transport, fetch_log, leases, supply, may_be_private, visitor, new_queue
     )
     stragglers = Stragglers(segment, fetch_log.part, host_queues, supply)
-    with closing(extractor), leases:
+    with closing(reader), leases:
         fetcher.run(settings.round.time_limit, StopCheck(crawl, segment.plan), stragglers.should_stop)
+    reader.flush()
     stragglers.publish_backlog()
     if isinstance(supply, Continuation):
         fetch_log.pending.traps = supply.traps.learnt

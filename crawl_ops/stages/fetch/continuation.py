@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, partial
 
 import msgspec
 
@@ -10,8 +11,8 @@ from crawl_ops.fetch.politeness.host_queue import Gate
 from crawl_ops.frontier import opic
 from crawl_ops.frontier.admission import Admission
 from crawl_ops.frontier.source_discovery import first_guesses
-from crawl_ops.rounds.link_cache import LinkExtractor
-from crawl_ops.rounds.ordering_state import order_in, scout_in
+from crawl_ops.rounds.ordering_state import order_in
+from crawl_ops.stages.fetch.reading import Reader
 from crawl_ops.stages.fetch.traps import TrapWatch
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.fetch_log import FetchLog
@@ -42,17 +43,14 @@ class Continuation:
         fetch_list: FetchList,
         earlier: list[Outcome],
         fetch_log: FetchLog,
-        extractor: LinkExtractor,
+        reader: Reader,
         gates: dict[str, dict[str, Gate]],
     ) -> None:
         """`gates` holds each host's robots.txt rules by origin, and the host queues add to it as they learn more."""
         self._gates, self._guessed = gates, set[str]()
         self._tables, self._epoch, self._settings = crawl.tables, segment.plan.seed_epoch, segment.settings.fetch
         self._admission = Admission(crawl.tables, segment.settings, self._epoch)
-        self._order, self._scout, self._cutoff = order_in(crawl, segment), scout_in(crawl, segment), fetch_list.cutoff
-        self._log, self._extractor = fetch_log, extractor
-        self._caches_links = not (self._scout.topic or segment.settings.check_links)
-        self._only_archives = segment.only_archives
+        self._order, self._cutoff, self._reader = order_in(crawl, segment), fetch_list.cutoff, reader
         self.traps = TrapWatch(crawl.tables, segment.settings.skip_traps)
         self._unjudged: set[str] = set()
         self._other_hosts: dict[str, Entry | None] = {}
@@ -65,6 +63,8 @@ class Continuation:
         self._found: dict[str, dict[str, Entry]] = {host: {} for host in self._host_left}
         self._candidates = 0
         self._unsettled = Counter[str]()
+        self._unread = Counter[str]()
+        """The pages of each host whose links are awaited. They count as unsettled."""
         for host in fetch_list.hosts:
             self._take(host.entries)
         self._take(outcome.entry for outcome in earlier if outcome.entry.url not in self._taken)
@@ -88,28 +88,36 @@ class Continuation:
             return self._gather([opic.redirected_entry(source, outcome.target, outcome.target_spelling)])
         if not (response and outcome.has_body):
             return set()
+        self.traps.look_at(source, response, cache(partial(self._links_in, source, response)))
         goes_on = has_room and not is_unjudged and self._candidates < _MOST_CANDIDATES
-        # A seed may be a sitemap, which parse must open.
-        caches_links = self._caches_links and not source.seed and self._extractor.has_room
-        # An archive's links are all that parse needs, and best read here, while the hosts are owed their delays.
-        if not (goes_on or (caches_links and self._only_archives)):
-            # A shell has only its links to be judged by.
-            links = self._extractor.read(source.address, response, True).links if source.obstacle == "shell" else {}
-            self.traps.look_at(source, response, links)
-            return set()
-        page = self._extractor.read(source.address, response, links_only=not self._scout.topic)
-        self.traps.look_at(source, response, page.links)
-        if caches_links:
-            self._extractor.keep(self._log.pending.skims, source.url, page, response.body)
-        if not goes_on:
-            return set()
-        entries = self._scout.scout(source, page.links, page.title, page.text, page.whole_text).entries
-        return self._gather(opic.with_spellings(entries, page.spellings))
+        if self._reader.submit(source, response, goes_on) and goes_on:
+            self._unread[host_of(source.url)] += 1
+            self._unsettled[host_of(source.url)] += 1
+        return set()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._reader.is_busy
+
+    @property
+    def is_behind(self) -> bool:
+        return self._reader.is_behind
+
+    def poll(self, seconds: float) -> set[str]:
+        hosts = set()
+        for source, entries in self._reader.collect(seconds):
+            _count_down(self._unread, host := host_of(source.url))
+            _count_down(self._unsettled, host)
+            hosts |= {host, *self._gather(entries)}
+        return hosts
+
+    def _links_in(self, source: Entry, response: Response) -> list[str]:
+        return [entry.url for entry in self._reader.read_now(source, response, links_only=True).entries]
 
     def _gather(self, entries: list[Entry]) -> set[str]:
         hosts = set()
         for entry in entries:
-            if entry.url in self._taken or entry.trapped or entry.is_asset:
+            if entry.url in self._taken or entry.trapped or entry.is_asset or is_source(entry.url):
                 continue
             if (found := self._found.get(host := host_of(entry.url))) is None:
                 if len(self._other_hosts) < _MOST_OTHER_HOSTS:
@@ -126,6 +134,9 @@ class Continuation:
     def has_more(self, host: str) -> bool:
         return min(self._left.urls, self._host_left[host].urls) <= 0
 
+    def is_reading(self, host: str) -> bool:
+        return host in self._unread
+
     def other_hosts(self) -> int:
         if unjudged := {entry.url: entry for entry in self._other_hosts.values() if entry}:
             self._others_admitted += sum(1 for _ in self._admitted(unjudged))
@@ -134,7 +145,7 @@ class Continuation:
 
     def more(self, host: str) -> list[Entry]:
         most = self._pages_left(host)
-        if most <= 0:
+        if most <= 0 or host in self._unread:
             return []
         wave = self._links(host, most) or self._guesses(host)
         self._take(wave)
@@ -197,9 +208,13 @@ class Continuation:
 
     def _settle(self, outcome: Outcome) -> None:
         host = host_of(outcome.entry.url)
-        self._unsettled[host] -= 1
-        if not self._unsettled[host]:
-            del self._unsettled[host]
+        _count_down(self._unsettled, host)
         if outcome.status != "fetched" and not outcome.entry.free:
             self._left.pages += 1
             self._host_left[host].pages += 1
+
+
+def _count_down(counts: Counter[str], host: str) -> None:
+    counts[host] -= 1
+    if not counts[host]:
+        del counts[host]

@@ -4,14 +4,17 @@ from collections import Counter
 
 from crawl_ops.frontier import opic
 from crawl_ops.frontier.deep_web.explorer import Explorer
-from crawl_ops.rounds.link_cache import LinkExtractor
-from crawl_ops.rounds.ordering_state import order_in, scout_in
+from crawl_ops.rounds.ordering_state import order_in
+from crawl_ops.rounds.parse_cache import unpacked
+from crawl_ops.stages.fetch.reading import Reader
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.crawl_db import HostRow
 from crawl_ops.storage.records.fetching import Entry, FetchList, Outcome
+from crawl_ops.storage.records.forms import forms_from
 from crawl_ops.storage.records.surveys import Visit
 from crawl_ops.storage.segment import Segment
 from crawl_ops.web.response import Response
+from crawl_ops.web.sources import is_source
 from crawl_ops.web.urls import host_of
 
 
@@ -21,6 +24,8 @@ class Exploration:
     It stores nothing: finish draws the same conclusions from the same pages, and stores them.
     """
 
+    is_busy = is_behind = False
+
     def __init__(
         self,
         crawl: Crawl,
@@ -28,10 +33,10 @@ class Exploration:
         fetch_list: FetchList,
         rows: dict[str, HostRow],
         earlier: list[Outcome],
-        extractor: LinkExtractor,
+        reader: Reader,
     ) -> None:
         settings, link_model = segment.settings, order_in(crawl, segment).link_model
-        self._scout, self._extractor = scout_in(crawl, segment), extractor
+        self._reader = reader
         settled = {outcome.entry.url for outcome in earlier}
         taken = settled.union(entry.url for host in fetch_list.hosts for entry in host.entries)
         self._left = min(fetch_list.allowance.urls, fetch_list.allowance.pages) - len(taken)
@@ -55,18 +60,24 @@ class Exploration:
         if outcome.target:
             links = [opic.redirected_entry(source, outcome.target, outcome.target_spelling)]
             explorer.hubs.update([outcome.target] * (source.url in explorer.hubs))
-        elif response and outcome.has_body:
-            page = self._extractor.read(source.address, response)
-            relevance, links = self._scout.scout(source, page.links, page.title, page.text, page.whole_text)
-            links, forms = opic.with_spellings(links, page.spellings), page.forms
+        elif response and outcome.has_body and (reading := self._reader.read_now(source, response)).page:
+            page = unpacked(reading.page).page
+            relevance, forms = page.relevance, forms_from(page.forms)
+            links = [link for link in reading.entries if not (link.is_asset or is_source(link.url))]
         if outcome.was_requested:
             is_hub = source.url in explorer.hubs
             explorer.survey.take_in(Visit(source.url, source.seed, is_hub, False, relevance, forms, outcome.target))
         explorer.add(link for link in links if host_of(link.url) == host)
         return [host]
 
+    def poll(self, seconds: float) -> list[str]:
+        return []
+
     def has_more(self, host: str) -> bool:
         return host in self._explorers and min(self._left, self._host_left[host]) <= 0
+
+    def is_reading(self, host: str) -> bool:
+        return False
 
     def other_hosts(self) -> int:
         """Returns 0, as which sites are worth exploring is decided when the round ends."""

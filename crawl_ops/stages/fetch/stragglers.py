@@ -22,6 +22,9 @@ class Backlog(Protocol):
     def has_more(self, host: str) -> bool:
         """Whether it is the round's size that keeps this host from going on."""
 
+    def is_reading(self, host: str) -> bool:
+        """Whether this host waits for the links of its pages to be read."""
+
     def other_hosts(self) -> int:
         """How many hosts outside the partition have been given work by its links."""
 
@@ -41,7 +44,7 @@ class Stragglers:
         if (now := time.monotonic()) < self._due:
             return False
         self._due = now + _CHECK_SECONDS
-        busy = [host_queue for host_queue in self._host_queues if host_queue.is_busy]
+        busy = [each for each in self._host_queues if each.is_busy or self._backlog.is_reading(each.host)]
         if any(self._must_wait_for(host_queue) for host_queue in busy if not host_queue.is_silent):
             return False
         pace = sum(host_queue.answers for host_queue in busy) / (now - self._started)

@@ -1,6 +1,6 @@
 """Keeps what each host has shown from one round to the next, for the detection of traps."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from crawl_ops.fetch.obstacles import obstacle_in
 from crawl_ops.frontier.traps.detector import Detector
@@ -20,7 +20,7 @@ class TrapWatch:
         self._tables, self._is_on = tables, is_on
         self.learnt: dict[str, TrapMemory] = {}
 
-    def look_at(self, source: Entry, response: Response, links: Collection[str]) -> None:
+    def look_at(self, source: Entry, response: Response, links: Callable[[], Collection[str]]) -> None:
         """Sets the entry's obstacle to "trap" if the page is a dead end, and lifts that if it no longer is."""
         if source.free and source.obstacle != "trap":
             return

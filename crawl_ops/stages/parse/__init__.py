@@ -14,13 +14,14 @@ from crawl_ops.frontier import opic
 from crawl_ops.frontier.partitions import ownership
 from crawl_ops.rounds.handoffs import FETCHED, FOUND, fetch_lists
 from crawl_ops.rounds.new_parsers import note_lacking_parsers
+from crawl_ops.rounds.page_parser import ReadPage
 from crawl_ops.stages.parse.outages import OutageWatch
-from crawl_ops.stages.parse.pages import PageReader, ReadPage
+from crawl_ops.stages.parse.pages import PageReader
 from crawl_ops.stages.parse.sources import SourceReader
 from crawl_ops.stages.parse.stored_versions import load_stored_versions
 from crawl_ops.stats.emitters import NoEmitter, open_emitter, reported
 from crawl_ops.storage.crawl import Crawl
-from crawl_ops.storage.fetch_log import read_link_cache
+from crawl_ops.storage.fetch_log import cached_places
 from crawl_ops.storage.parquet import write_parquet
 from crawl_ops.storage.records.fetching import Entry
 from crawl_ops.storage.records.links import Unfollowed
@@ -55,7 +56,7 @@ def _parse(crawl: Crawl, content: Segment, part: int, processes: int | None) -> 
     stored = load_stored_versions(crawl, content, outcomes)
     watch = OutageWatch(crawl, content, fetched, {url for url, version in stored.items() if not version.digests})
     pages = {outcome.entry.url for outcome in outcomes if outcome.has_body}
-    reading = PageReader(crawl, content, stored).read(outcomes, read_link_cache(content, part), processes)
+    reading = PageReader(crawl, content, stored).read(outcomes, cached_places(content, part), processes)
     # A job is prepared before it has a round.
     with closing(open_emitter(crawl) if content.number else NoEmitter()) as events, closing(reading):
         parsed = reported(_gathered(reading, pages, watch, found, unfollowed), events, crawl.id, content.number, part)

@@ -22,7 +22,7 @@ from crawl_ops.frontier.outages.verdict import Judge
 from crawl_ops.frontier.outages.witnesses import pick_witnesses
 from crawl_ops.rounds.damaged_records import losses_in
 from crawl_ops.rounds.journal import working_set
-from crawl_ops.stages.parse.pages import ReadPage
+from crawl_ops.rounds.page_parser import ReadPage
 from crawl_ops.stages.parse.sources import is_notice
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.crawl_db import Capture, HostRow, Site, UrlRow

@@ -8,7 +8,6 @@ from itertools import islice
 
 from more_itertools import chunked
 
-from crawl_ops.content.document import Document
 from crawl_ops.content.sandbox.listings import IsolatedListings
 from crawl_ops.frontier import opic
 from crawl_ops.frontier.admission import Admission
@@ -27,7 +26,6 @@ from crawl_ops.web.listings import Listing
 from crawl_ops.web.response import Response
 from crawl_ops.web.robots import Robots
 from crawl_ops.web.rough_html import is_plain_html, title_in
-from crawl_ops.web.sitemaps import read_listing
 from crawl_ops.web.sources import address_of, is_guess, is_source, naming_host, role_of, source_name, without_last_visit
 from crawl_ops.web.urls import host_of, origin_of
 
@@ -41,23 +39,8 @@ _LISTING_TYPE = re.compile(r"/(rss\+|atom\+|rdf\+)?xml\b")
 log = logging.getLogger(__name__)
 
 
-def announced_by(entry: Entry, page: Document, sitemaps: bool) -> Iterator[Entry]:
-    """Yields the update page that a page announces, and its feeds if `sitemaps` is on."""
-    for feed in page.feeds if sitemaps else ():
-        yield Entry(source_name(feed, "feed"), entry.depth + 1, 0, entry.url)
-    if page.update_page:
-        yield Entry(source_name(without_last_visit(page.update_page), "updates"), 1, 0, entry.url)
-
-
-def seed_as_source(entry: Entry, page: Document, body: bytes) -> Iterator[Entry]:
-    """Yields a source for a seed that turns out to be a sitemap or a feed, so that it is read as one too."""
-    if entry.seed and page.content_type.endswith("/xml") and not (listing := read_listing(entry.url, body)).problem:
-        name = source_name(entry.url, "feed" if listing.kind == "feed" else "sitemap")
-        yield Entry(name, 1, 0, entry.url, spelling=entry.spelling)
-
-
 def _unread_seeds_as_sources(outcomes: list[Outcome]) -> Iterator[Entry]:
-    """Does as `seed_as_source` for seeds dropped at their headers, of which only address and reason tell."""
+    """Yields a source for each seed that was dropped at its headers, and may be a sitemap or a feed."""
     for outcome in (each for each in outcomes if each.entry.seed and each.setting == "fetch.types"):
         url, named = outcome.entry.url, _LISTING_TYPE.search(outcome.reason)
         if named or url.endswith(".xml.gz"):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawl_ops.content.changes.digests import noiseless_digest, reader_id
 from crawl_ops.content.document import Document
-from crawl_ops.rounds.link_cache import body_digest
+from crawl_ops.rounds.page_parser import body_digest
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.crawl_db import Capture, Digests, UrlRow
 from crawl_ops.storage.records.fetching import Outcome

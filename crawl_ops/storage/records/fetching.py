@@ -206,20 +206,6 @@ class TrapMemory(msgspec.Struct, array_like=True):
     """The pages that were new only in a few figures, since the last that was plainly new."""
 
 
-class PageLinks(msgspec.Struct, array_like=True):
-    """What fetch has extracted from a page, cached for parse until the round ends."""
-
-    body_digest: int
-    content_type: str
-    links: dict[str, str]
-    feeds: list[str]
-    update_page: str
-    noindex: bool
-    warning: str
-    spellings: dict[str, str] = {}
-    unfollowed: dict[str, bool] = {}
-
-
 class Fetched(msgspec.Struct):
     """What a partition, or a stretch of its work, brought back."""
 
@@ -228,13 +214,13 @@ class Fetched(msgspec.Struct):
     robots: dict[str, RobotsFile] = {}
     troubles: dict[str, str] = {}
     """The origins whose robots.txt could not be had, and why."""
-    skims: dict[str, bytes] = {}
-    """The link cache: each page's packed `PageLinks`, by URL. Only the fetch logs hold these."""
     traps: dict[str, TrapMemory] = {}
     cookie_pages: dict[str, dict[str, str]] = {}
     """`Site.cookie_pages`, for the origins where that has grown."""
     no_browser: str = ""
     """Why pages that needed a browser had none, and what to do about it."""
+    cached: dict[str, Record] = {}
+    """Where the pages that fetch has parsed are kept, by URL. Only the fetch logs hold these."""
 
     def extend(self, later: "Fetched") -> None:
         """Adds a later stretch of work, whose values win where both have one."""
@@ -242,7 +228,7 @@ class Fetched(msgspec.Struct):
         self.clocks |= later.clocks
         self.robots |= later.robots
         self.troubles |= later.troubles
-        self.skims |= later.skims
+        self.cached |= later.cached
         self.traps |= later.traps
         self.no_browser = later.no_browser or self.no_browser
         self.cookie_pages |= later.cookie_pages
