@@ -9,14 +9,13 @@ from crawl_ops.jobs.kept_captures import keep_captures, kept_in
 from crawl_ops.rounds.journal import RunTask
 from crawl_ops.rounds.opening import waiting_jobs
 from crawl_ops.storage.crawl import Crawl
+from crawl_ops.storage.files.packed import PACK
 from crawl_ops.storage.records.pruning import Doomed, Pruning
 from crawl_ops.storage.records.rounds import Done, PruneMark
-from crawl_ops.storage.segment import PREPARED, PRUNED, Segment
+from crawl_ops.storage.segment import LASTING, PREPARED, PRUNED, PRUNING, Segment
 
 ABANDONED_SECONDS = 7 * 86400
-_SUMMARY = "pruning.json"
-_STAYS = ("plan.json", "done.json", PRUNED, _SUMMARY)
-_GOES_FIRST = ("injected.json", "lists")
+_GOES_FIRST = ("injected.json", "lists", PACK)
 """Without these no stage starts, so none sees the rest half deleted."""
 
 log = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ def prune_rounds(crawl: Crawl, segment: Segment, run: RunTask) -> Pruning:
     if doomed.rounds:
         run(partial(keep_captures, crawl, segment, set(folders)))
         write_checkpoint(crawl, segment.number)
-    pruning = segment.find(_SUMMARY, Pruning) or segment.agree(_SUMMARY, _add_up(segment, doomed))
+    pruning = segment.find(PRUNING, Pruning) or segment.agree(PRUNING, _add_up(segment, doomed))
     for folder in (*folders, *doomed.abandoned):
         crawl.commit(f"{folder}/{PRUNED}", PruneMark(segment.number, folder in doomed.abandoned))
     # Those of earlier prunes too, where a late worker may have left something.
@@ -71,7 +70,7 @@ def prune_rounds(crawl: Crawl, segment: Segment, run: RunTask) -> Pruning:
 
 def pruning_in(segment: Segment) -> Pruning:
     """Returns what a prune's round freed and kept. Raises CrawlError if its inject has not got that far."""
-    return segment.output_of("inject", _SUMMARY, Pruning)
+    return segment.output_of("inject", PRUNING, Pruning)
 
 
 def _dated(segment: Segment, done: Done) -> float:
@@ -93,6 +92,6 @@ def _add_up(segment: Segment, doomed: Doomed) -> Pruning:
 
 
 def _empty(segment: Segment) -> None:
-    names = [name for name in segment.files.list(segment.path) if name not in _STAYS]
+    names = [name for name in segment.root.files.list(segment.path) if name not in LASTING]
     for name in sorted(names, key=lambda name: name not in _GOES_FIRST):
         segment.delete(name)

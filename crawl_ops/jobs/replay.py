@@ -45,7 +45,7 @@ def archived_in(segment: Segment) -> Iterator[list[Outcome]]:
 
 
 def _current(crawl: Crawl, start: float, end: float) -> Iterator[Outcome]:
-    newest = max(crawl.numbers("segments"), default=0)
+    newest = crawl.plans.newest()
     # A prune counts even if it is open or starts meanwhile, as it takes responses out of the rounds before it.
     for segment in takewhile(lambda segment: segment.has("plan.json"), map(crawl.segment, count(1))):
         if segment.number <= newest and (done := segment.done()):

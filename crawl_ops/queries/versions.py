@@ -66,7 +66,7 @@ def diff_lines(crawl: Crawl, url: str, old: int | None = None, new: int | None =
 def recent_changes(crawl: Crawl, limit: int, since: int = 1) -> list[Version]:
     """Returns the last `limit` changes from round `since` on, newest first. It reads no more rounds than it needs."""
     changes: list[Version] = []
-    for number in range(max(crawl.numbers("segments"), default=0), since - 1, -1):
+    for number in range(crawl.plans.newest(), since - 1, -1):
         changes += heapq.nlargest(
             limit - len(changes), scan_changes(crawl.tables, number, number), lambda each: each.at
         )

@@ -10,15 +10,17 @@ _SETTINGS_FILE = "tasks/settings-file.json"
 
 def note_run(crawl: Crawl, dag_id: str, run_id: str, number: int) -> None:
     """Notes a round that a DAG run works on."""
-    crawl.mark(f"{_run_folder(dag_id, run_id)}/{number:08}")
+    folder = _run_folder(dag_id, run_id)
+    # Most runs have one round, and need no folder.
+    if number not in crawl.agree(f"{folder}.json", {"round": number}).values():
+        crawl.mark(f"{folder}/{number:08}")
 
 
 def rounds_of_run_in(crawl: Crawl, dag_id: str, run_id: str) -> list[int]:
     """Returns the rounds that were noted for a DAG run, in order."""
     folder = _run_folder(dag_id, run_id)
-    # Format 1 noted a run's one round in a file.
-    older = crawl.find(f"{folder}.json", dict[str, int])
-    return sorted({*crawl.numbers(folder), *(older or {}).values()})
+    first = crawl.find(f"{folder}.json", dict[str, int])
+    return sorted({*crawl.numbers(folder), *(first or {}).values()})
 
 
 def note_settings_file(crawl: Crawl, file: Path) -> None:

@@ -93,7 +93,7 @@ def next_tick(schedule: str, after: float) -> float:
 
 def request_once(crawl: Crawl, key: str, kind: RevisitKind) -> None:
     """Asks for a revisit, just once however often the scheduler's task `key` is cut off and run again."""
-    newest = max(crawl.numbers("revisions"), default=0)
+    newest = crawl.revisions.newest()
     before = crawl.agree(_note(key), newest)
     if not any(crawl.revision(number).revisit == kind for number in range(before + 1, newest + 1)):
         request(crawl, revisit=kind)

@@ -55,9 +55,9 @@ def open_round(crawl: Crawl, jobs_only: bool = False) -> int | None:
     # A job needs no network, so a pause does not hold it up.
     if not plan.job and (jobs_only or is_paused(crawl) or not _outlook(crawl, last, plan).has_work):
         return None
-    segment = crawl.segment(last.number + 1 if last else 1)
-    segment.commit("plan.json", plan)
-    return segment.number
+    number = last.number + 1 if last else 1
+    crawl.plans.add(number, plan)
+    return number
 
 
 def round_for(crawl: Crawl, key: str) -> int | None:
@@ -74,7 +74,7 @@ def has_round(crawl: Crawl, key: str) -> bool:
 def waiting_jobs(crawl: Crawl) -> list[Revision]:
     """Returns the requests for jobs whose rounds have not ended, oldest first."""
     ended = next((segment.plan.revision for segment in crawl.segments(newest_first=True) if segment.done()), 0)
-    revisions = (crawl.revision(number) for number in crawl.numbers("revisions") if number > ended)
+    revisions = map(crawl.revision, range(ended + 1, crawl.revisions.newest() + 1))
     return [revision for revision in revisions if revision.job]
 
 

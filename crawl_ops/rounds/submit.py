@@ -106,6 +106,7 @@ def _add(
             model=kept_model or (last.model if settings.classify.model else ""),
             revisit=revisit,
             job=job,
+            last_asked=crawl.last_asked() if revisit == "scheduled" else 0,
         )
         if crawl.add_revision(revision):
             return revision

@@ -16,6 +16,7 @@ from crawl_ops.storage.files.local import LocalFiles
 from crawl_ops.storage.records.rounds import FORMAT, Identity, Revision
 from crawl_ops.storage.records.totals import Totals
 from crawl_ops.storage.segment import Segment
+from crawl_ops.storage.series import Series
 from crawl_ops.storage.store import Store
 from crawl_ops.text import first_few, printable
 
@@ -61,6 +62,8 @@ class Crawl(Folder):
         self.store, self.id = store, identity.id
         self.tables_id = self._newest_tables()
         self.tables = store.tables(self.tables_id)
+        folder = Folder(self.files, self.path)
+        self.revisions, self.plans = Series(folder, "revisions", ".json"), Series(folder, "segments", "/plan.json")
 
     @classmethod
     def exists(cls, store: Store, name: str) -> bool:
@@ -144,16 +147,22 @@ class Crawl(Folder):
 
     def revision(self, number: int) -> Revision:
         """Returns a revision. Raises StorageError if it is missing."""
-        return self.load(_revision_name(number), Revision)
+        return self.load(self.revisions.name(number), Revision)
 
     def find_revision(self, number: int) -> Revision | None:
         """Returns a revision, or None if there is none of this number."""
-        return self.find(_revision_name(number), Revision)
+        return self.find(self.revisions.name(number), Revision)
 
     def last_revision(self) -> Revision | None:
         """Returns the newest revision, if there is any."""
-        numbers = self.numbers("revisions")
-        return self.revision(numbers[-1]) if numbers else None
+        return self.revision(number) if (number := self.revisions.newest()) else None
+
+    def last_asked(self) -> int:
+        """Returns the number of the newest revision that a user asked for, and not a schedule; or 0."""
+        number = self.revisions.newest()
+        while number and (revision := self.revision(number)).revisit == "scheduled":
+            number = revision.last_asked or number - 1
+        return number
 
     def newest_settings(self) -> Settings:
         """Returns the settings of the newest revision, which no round may have put in force yet."""
@@ -176,7 +185,7 @@ class Crawl(Folder):
 
     def add_revision(self, revision: Revision) -> bool:
         """Commits a revision. Returns False if its number is taken."""
-        return self.commit(_revision_name(revision.number), revision)
+        return self.revisions.add(revision.number, revision)
 
     def segment(self, number: int) -> Segment:
         """Returns the folder of a round, which need not have been opened."""
@@ -184,13 +193,14 @@ class Crawl(Folder):
 
     def segments(self, newest_first: bool = False) -> Iterator[Segment]:
         """Yields the segments of the rounds that have been opened, in order."""
-        for number in sorted(self.numbers("segments"), reverse=newest_first):
+        numbers = range(1, self.plans.newest() + 1)
+        for number in reversed(numbers) if newest_first else numbers:
             if (segment := self.segment(number)).has("plan.json"):
                 yield segment
 
     def last_segment(self) -> Segment | None:
         """Returns the segment of the newest round that has been opened, if any."""
-        return next(self.segments(newest_first=True), None)
+        return self.segment(number) if (number := self.plans.newest()) else None
 
     def totals(self, segment: Segment | None) -> Totals:
         """Returns the counts after a round, or before it while it is open. With no round they are all zero."""
@@ -207,10 +217,6 @@ def _clear_unused_board(store: Store) -> None:
     if not crawl_names(store):
         for name in names:
             store.files.delete(f"{LEASES}/{name}")
-
-
-def _revision_name(number: int) -> str:
-    return f"revisions/{number:08}.json"
 
 
 def new_identity() -> Identity:

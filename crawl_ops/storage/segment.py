@@ -5,17 +5,22 @@ from functools import cached_property
 from crawl_ops.errors import CrawlError, Pruned
 from crawl_ops.settings.model import Settings
 from crawl_ops.storage.files.folder import Folder, T
+from crawl_ops.storage.files.packed import PackedFiles
 from crawl_ops.storage.records.rounds import Done, Plan, PruneMark
 
 PREPARED = "segments/prepared"
 PRUNED = "pruned.json"
+PRUNING = "pruning.json"
+LASTING = ("plan.json", "done.json", PRUNED, PRUNING)
+"""The files that are never packed, and that a prune leaves."""
 
 
 class Segment(Folder):
     """The files of one round. A job's prepared folder has the same layout up to `update`, and the number 0."""
 
     def __init__(self, root: Folder, name: str, number: int = 0) -> None:
-        super().__init__(root.files, root.locate(name))
+        self._packed = PackedFiles(root.files, root.locate(name), loose=(*LASTING, "warc", "logs"))
+        super().__init__(self._packed, root.locate(name))
         self.root, self.name, self.number = root, name, number
 
     @cached_property
@@ -45,6 +50,13 @@ class Segment(Folder):
         """Returns how the round ended, or None while it is open."""
         return self.find("done.json", Done)
 
+    def pack(self) -> None:
+        """Moves the round's small files into one, where they are still found by name. Every stage must have ended.
+
+        What users read in place stays: WARC files, and Parquet files that have rows.
+        """
+        self._packed.pack(lambda name, content: not name.endswith(".parquet") or _has_no_rows(content))
+
     def check_not_pruned(self) -> None:
         """Raises Pruned if the round has been pruned, or CrawlError if this is a job that was pruned unapplied."""
         if mark := self.find(PRUNED, PruneMark):
@@ -61,3 +73,8 @@ class Segment(Folder):
             self.check_not_pruned()
             raise CrawlError(f"{stage} has not finished in round {self.number}, and must run first")
         return record
+
+
+def _has_no_rows(parquet: bytes) -> bool:
+    """Whether the file has only its footer, the footer's length, and four magic bytes at each end."""
+    return len(parquet) == int.from_bytes(parquet[-8:-4], "little") + 12

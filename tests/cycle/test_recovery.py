@@ -17,6 +17,7 @@ from crawl_ops.stages.update import update
 from crawl_ops.storage import fetch_log
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.fetch_log import FetchLog, Superseded
+from crawl_ops.storage.files import packed
 from crawl_ops.storage.files.local import LocalFiles
 from crawl_ops.storage.tables import TABLES
 from crawl_ops.storage.tables.sqlite import SqliteTables
@@ -80,7 +81,8 @@ def test_a_failure_after_any_write_loses_nothing(store, seeds, monkeypatch, firs
     assert attempt > 50
 
 
-def test_old_rounds_can_run_again_even_with_their_summaries_unseen(any_store, seeds):
+def test_old_rounds_can_run_again_even_with_their_summaries_unseen(any_store, seeds, monkeypatch):
+    monkeypatch.setattr(packed, "PACK_BYTES", -1)
     crawl = Crawler(any_store)(*seeds, round__size=2)
     before = dump(crawl)
     with crawl.open() as stored:

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from crawl_ops.errors import StorageError
+from crawl_ops.storage.files.packed import PackedFiles
 from crawl_ops.storage.store import open_store
 
 
@@ -74,6 +75,31 @@ def test_listing_and_deleting(files):
     assert (files.list("top"), files.exists("top/a/inner"), files.exists("other")) == ([], False, True)
     with pytest.raises(FileNotFoundError):
         files.read("top/b")
+
+
+def test_sizes_reach_every_depth(files):
+    for name in ("top/b", "top/a/deep/inner", "top-2/c"):
+        files.commit(name, name.encode())
+    assert (files.sizes("top"), files.sizes("missing")) == ({"b": 5, "a/deep/inner": 16}, {})
+
+
+def test_packed_files_read_as_before_and_cannot_be_replaced(files):
+    contents = {"r/one": b"12345", "r/sub/a": b"", "r/mixed/a": b"a", "r/mixed/kept": b"k", "r/loose/a": b"l"}
+    for name, content in contents.items():
+        files.commit(name, content)
+    packer, early = (PackedFiles(files, "r", ["loose"]) for _ in range(2))
+    assert early.read("r/one") == b"12345"
+    packer.pack(lambda name, _: name != "mixed/kept")
+    assert not early.commit("r/one", b"late")
+    assert (files.list("r"), files.list("r/mixed")) == (["loose", "mixed", "pack"], ["kept"])
+
+    files.commit("r/one", b"of a late writer that was killed")
+    packed = PackedFiles(files, "r", ["loose"])
+    assert {name: packed.read(name) for name in contents} == contents
+    assert (packed.read("r/one", 1, 2), packed.list("r/mixed"), packed.list("r/sub")) == (b"23", ["a", "kept"], ["a"])
+    assert [packed.exists(f"r/{name}") for name in ("sub", "sub/a", "su", "sub/b")] == [True, True, False, False]
+    with pytest.raises(FileNotFoundError):
+        packed.read("r/sub/b")
 
 
 def test_names_that_start_alike_are_kept_apart(files):

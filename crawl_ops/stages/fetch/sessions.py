@@ -54,9 +54,7 @@ class RefusedLogins:
         self._crawl.mark(self._name(credentials))
 
     def _name(self, credentials: Credentials) -> str:
-        numbers = reversed(self._crawl.numbers("revisions"))
-        asked = next((number for number in numbers if self._crawl.revision(number).revisit != "scheduled"), 0)
         secret = f"{credentials.form} {credentials.login} {credentials.password}".encode()
         # Two bytes notice a change, and are too few to confirm a guess at the password.
         check = hashlib.pbkdf2_hmac("sha256", secret, self._crawl.id.encode(), 50_000, 2).hex()
-        return f"refused/{credentials.name}-{asked}-{check}"
+        return f"refused/{credentials.name}-{self._crawl.last_asked()}-{check}"

@@ -1,4 +1,4 @@
-"""Finish: does what crosses partitions, adds up the counts and closes the round."""
+"""Finish: does what crosses partitions, adds up the counts, packs the small files and closes the round."""
 
 import logging
 import time
@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from crawl_ops.errors import NoRoom
 from crawl_ops.rounds.due import spending_after
 from crawl_ops.rounds.handoffs import DEDUPLICATED, INDEXED, INJECTED, updates
 from crawl_ops.rounds.journal import FINISH_STEP, working_set, write_once
@@ -24,7 +25,12 @@ log = logging.getLogger(__name__)
 def finish(crawl: Crawl, number: int) -> Done:
     """Closes a round by committing its counts and the crawl's new totals, and returns those."""
     segment = crawl.segment(number)
-    done = segment.done() or segment.agree("done.json", _add_up(crawl, segment))
+    if (done := segment.done()) is None:
+        done = _add_up(crawl, segment)
+        # While the round is open, so that packing which is cut off is taken up again. Loose files do no harm.
+        with suppress(NoRoom, OSError):
+            segment.pack()
+        done = segment.agree("done.json", done)
     with suppress(OSError):
         segment.delete("logs")
     pages, waiting = counted(done.totals.pages, "page"), counted(done.totals.urls.get("unfetched", 0), "URL")

@@ -19,6 +19,9 @@ class Files(Protocol):
     def list(self, folder: str) -> list[str]:
         """Returns the sorted names of the files and folders directly inside; none if the folder is missing."""
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Returns the bytes of each file at any depth under a folder, by its path from there; none if it is missing."""
+
     def size(self, folder: str) -> int:
         """Returns the bytes of all the files under a folder that exists."""
 

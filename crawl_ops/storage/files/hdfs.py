@@ -98,6 +98,19 @@ class HdfsFiles:
             return []
         return sorted(name for name in names if not name.startswith("."))
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        try:
+            entries = self._run(lambda client: client.list(self._path(folder), status=True))
+        except FileNotFoundError:
+            return {}
+        sizes = {}
+        for name, status in entries:
+            if status["type"] == "DIRECTORY":
+                sizes |= {f"{name}/{inner}": size for inner, size in self.sizes(f"{folder}/{name}").items()}
+            elif not name.startswith("."):
+                sizes[name] = status["length"]
+        return sizes
+
     def size(self, folder: str) -> int:
         return int(self._run(lambda client: client.content(self._path(folder)))["length"])
 

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,13 +59,12 @@ class LocalFiles:
         except FileNotFoundError:
             return []
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        root = self._root / folder
+        return {str(path.relative_to(root)): size for path, size in _walk(root) if not path.name.startswith(".")}
+
     def size(self, folder: str) -> int:
-        total = 0
-        for parent, _, names in os.walk(self._root / folder):
-            for name in names:
-                with suppress(FileNotFoundError):
-                    total += Path(parent, name).stat().st_size
-        return total
+        return sum(size for _, size in _walk(self._root / folder))
 
     def free_bytes(self) -> int | None:
         for folder in (self._root, *self._root.parents):
@@ -96,6 +95,13 @@ def hard_link(source: Path, target: Path) -> None:
             f"cannot write {target}: its file system allows no hard links ({error.strerror}), which crawl-ops needs "
             "to store files safely. Set CRAWL_OPS_HOME to a folder on one that does, such as ext4, XFS, APFS or NFS"
         ) from None
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, int]]:
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                yield path, path.stat().st_size
 
 
 def _sync(folder: Path) -> None:

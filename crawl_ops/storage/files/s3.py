@@ -64,6 +64,12 @@ class S3Files:
         names = {entry.removeprefix(prefix).rstrip("/") for entry in self._entries(prefix)}
         return sorted(name for name in names if name and not name.startswith("."))
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        prefix = self._prefix(folder)
+        objects = (each for page in self._pages(Prefix=prefix) for each in page.get("Contents", ()))
+        # Some servers list a folder as an object too.
+        return {each["Key"].removeprefix(prefix): each["Size"] for each in objects if not each["Key"].endswith("/")}
+
     def size(self, folder: str) -> int:
         pages = self._pages(Prefix=self._prefix(folder))
         return sum(each["Size"] for page in pages for each in page.get("Contents", ()))

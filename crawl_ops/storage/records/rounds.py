@@ -48,6 +48,8 @@ class Revision(msgspec.Struct, frozen=True):
     """The crawl's copy of `classify.model`."""
     revisit: RevisitKind | None = None
     job: Job | None = None
+    last_asked: int = 0
+    """In a scheduled revisit, the last revision that a user asked for, which spares reading all those between."""
 
 
 class Plan(msgspec.Struct, frozen=True):
