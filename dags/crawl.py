@@ -73,7 +73,7 @@ def round_tasks(inject: InjectOperator, notifiers: Notifiers | None) -> FinishOp
     update = UpdateOperator.partial(task_id="update", map_index_template=HOSTS_LABEL).expand(part=generate.output)
     # Inlinks are split by host, and the search for copies by a hash of the pages' signatures.
     links = LinksOperator.partial(task_id="links", map_index_template=HOSTS_LABEL).expand(part=generate.output)
-    dedup = DedupOperator.partial(task_id="dedup").expand(part=generate.output)
+    dedup = DedupOperator.partial(task_id="dedup", map_index_template=HOSTS_LABEL).expand(part=generate.output)
     # Chooses the originals among the copies that were found, and notes what search must take in.
     index = IndexOperator(task_id="index", round=inject.output)
     finish = FinishOperator(task_id="finish", round=inject.output, notifiers=notifiers)

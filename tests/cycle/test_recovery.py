@@ -90,7 +90,7 @@ def test_old_rounds_can_run_again_even_with_their_summaries_unseen(any_store, se
             crawl.run_round(stored, segment.number)
             # As for a worker that froze before these were written, and is thawed now.
             segment.delete("injected.json")
-            for summary in ("updated", "linked", "deduplicated"):
+            for summary in ("updated", "inlinked", "matched", "linked", "deduplicated"):
                 segment.delete(summary)
             crawl.run_round(stored, segment.number)
     assert dump(crawl) == before

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from crawl_ops.rounds.handoffs import DEDUPLICATED, LINKED
 from crawl_ops.rounds.opening import open_round
 from crawl_ops.runner.round import CLOSING_STAGES
 from crawl_ops.stages.inject import inject
@@ -24,6 +25,7 @@ from types import SimpleNamespace
 
 from airflow.models.taskinstance import TaskInstance
 from crawl_ops.airflow import ClassifyOperator, FetchOperator, GenerateOperator, ParseOperator, UpdateOperator
+from crawl_ops.airflow import DedupOperator, LinksOperator
 from crawl_ops.airflow.revisits import ChooseOperator
 
 fields = {"name": "", "all": False}
@@ -38,6 +40,8 @@ for stage in (FetchOperator, ParseOperator, ClassifyOperator, UpdateOperator):
     for item in wide:
         stage(task_id="stage", part=item).execute(context)
 print(json.dumps({
+    "links": LinksOperator(task_id="links", round=json.loads(sys.argv[1])[0]).execute(context),
+    "dedup": DedupOperator(task_id="dedup", round=json.loads(sys.argv[1])[0]).execute(context),
     "wide": wide,
     "named": named,
     "revisits": ChooseOperator(task_id="choose", notifiers=None).execute(context),
@@ -95,6 +99,13 @@ def test_few_mapped_tasks_do_every_partition(ran, sites):
         for stage in CLOSING_STAGES:
             stage(crawl, 1)
     assert set(ran.crawler.titles()) == {site.url() for site in sites}
+
+
+def test_links_and_dedup_also_take_a_whole_round(ran):
+    assert (ran.links.keys(), ran.dedup.keys()) == ({"targets"}, {"copies"})
+    with ran.crawler.open() as crawl:
+        assert LINKED.exists(crawl.segment(1))
+        assert DEDUPLICATED.exists(crawl.segment(1))
 
 
 def test_the_revisits_that_have_waited_longest_start_first(ran):

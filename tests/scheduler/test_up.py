@@ -34,7 +34,7 @@ def test_rounds_are_chained_runs_of_tasks_mapped_over_hosts(airflow, make_site):
     assert (first["state"], second["state"]) == ("success", "success")
     assert [site.asked() for site in sites] == [dict.fromkeys(paths[:5], 1)] * 2
     labels = {(task["task_id"], task["rendered_map_index"]) for task in airflow.tasks(first) if task["map_index"] >= 0}
-    mapped = "partition.fetch", "partition.parse", "partition.classify", "update"
+    mapped = "partition.fetch", "partition.parse", "partition.classify", "update", "links", "dedup"
     assert labels == {(task, site.host) for task in mapped for site in sites}
     assert f"fetched {sites[0].url('/1')} (HTTP 200)" in airflow.log(first, "partition.fetch", 0)
     assert "matches the exclude pattern /5$" in airflow.log(first, "update", 0)
