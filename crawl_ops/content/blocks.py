@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import final
 
 import msgspec
 
@@ -21,10 +22,11 @@ class Span(msgspec.Struct, array_like=True, gc=False):
     """For a picture, whose alternative text is `text`: its absolute URL, or "" if it has none."""
 
 
-class _Block(msgspec.Struct, array_like=True, tag=True):
-    pass
+class _Block(msgspec.Struct, array_like=True, tag=True, gc=False):
+    """The kinds are final, and told apart with `type`: `isinstance` is slow to say no to a struct."""
 
 
+@final
 class Heading(_Block):
     """A heading of level 1 to 6."""
 
@@ -32,12 +34,14 @@ class Heading(_Block):
     spans: list[Span]
 
 
+@final
 class Paragraph(_Block):
     """Running text. A figure is a paragraph with its picture, and then one with its caption."""
 
     spans: list[Span]
 
 
+@final
 class ListBlock(_Block):
     """A list, whose items are numbered from `start` unless that is None."""
 
@@ -45,6 +49,7 @@ class ListBlock(_Block):
     start: int | None = None
 
 
+@final
 class Table(_Block):
     """Rows of cells. Each value is in its own column: a cell that spans others is followed by empty ones."""
 
@@ -52,6 +57,7 @@ class Table(_Block):
     has_header: bool = False
 
 
+@final
 class Code(_Block):
     """Preformatted text. A displayed formula is code in the language `math`."""
 
@@ -59,6 +65,7 @@ class Code(_Block):
     language: str = ""
 
 
+@final
 class Quote(_Block):
     """A quotation."""
 
@@ -76,10 +83,10 @@ def paragraphs(text: str) -> list[Block]:
 def leaves(blocks: list[Block]) -> Iterator[Heading | Paragraph | Table | Code]:
     """Yields the blocks that hold no others, in reading order."""
     for block in blocks:
-        if isinstance(block, ListBlock):
+        if type(block) is ListBlock:
             for item in block.items:
                 yield from leaves(item)
-        elif isinstance(block, Quote):
+        elif type(block) is Quote:
             yield from leaves(block.blocks)
         else:
             yield block

@@ -30,6 +30,7 @@ _UNKNOWN_TO_MODEL = re.compile(
 )
 """The codes of languages that the model lacks. One is believed unless the model is `_SURE` of another."""
 _SURE = 0.4
+_BORNE_OUT = 0.6
 _ENOUGH_PROSE = 200
 
 
@@ -40,14 +41,14 @@ def prose(blocks: list[Block], title: str) -> str:
     """
     runs = []
     for block in leaves(blocks):
-        if isinstance(block, Table):
+        if type(block) is Table:
             runs += [cell for row in block.rows for cell in row]
-        elif not isinstance(block, Code):
+        elif type(block) is not Code:
             runs.append(block.spans)
     text = " ".join(
         [span.text for run in runs for span in run if not span.marks & (CODE | FORMULA) and span.image is None]
     )
-    if len(blocks) == 1 and isinstance(blocks[0], Code):  # As a text file is, whose lines must be kept.
+    if len(blocks) == 1 and type(blocks[0]) is Code:  # As a text file is, whose lines must be kept.
         text = blocks[0].text
     return text if len(text) >= _ENOUGH_PROSE else f"{title} {text}"
 
@@ -67,14 +68,16 @@ class BuiltInIdentifier:
 
         `declared` is the language tag that came with the text. It settles close calls, and never overrules clear text.
         """
-        sample = _sample(text)
+        sample = _sample(text, _SAMPLE_CHARACTERS)
         if not any(_has_letters(part) for part in (sample[: 3 * _LEAST_BYTES], sample)):
             return ""
-        # The model takes one line of valid UTF-8, and misjudges capitals, figures and punctuation.
-        line = sample.lower().encode(errors="ignore").translate(_SPACED).decode()
-        odds = self._odds(line, _LEAST_PROBABILITY / _DECLARED_WEIGHT)
-        best = max(odds, key=odds.__getitem__, default="")
         claim = "" if "," in declared else language_code(declared)
+        # The model's time goes with the text's length, and a third of the sample is enough to bear out a claim.
+        may_be_quick = len(claim) == 2 and len(sample) < len(text)
+        if may_be_quick and claim in self._odds(_sample(text, _SAMPLE_CHARACTERS // 3), _BORNE_OUT):
+            return claim
+        odds = self._odds(sample, _LEAST_PROBABILITY / _DECLARED_WEIGHT)
+        best = max(odds, key=odds.__getitem__, default="")
         support = sum(odds.get(code, 0) for code in _RELATIVES.get(claim, (claim,)))
         top = odds.get(best, 0)
         if (top < _SURE and _UNKNOWN_TO_MODEL.fullmatch(claim)) or 0 < top <= support * _DECLARED_WEIGHT:
@@ -83,7 +86,9 @@ class BuiltInIdentifier:
             return ""
         return best if len(best) == 2 else ""
 
-    def _odds(self, line: str, least: float) -> dict[str, float]:
+    def _odds(self, sample: str, least: float) -> dict[str, float]:
+        # The model takes one line of valid UTF-8, and misjudges capitals, figures and punctuation.
+        line = sample.lower().encode(errors="ignore").translate(_SPACED).decode()
         odds: dict[str, float] = {}
         for label, probability in zip(*self._model.predict(line, k=8, threshold=least), strict=True):
             code = label.removeprefix("__label__")
@@ -96,9 +101,9 @@ def _has_letters(text: str) -> bool:
     return len(_NOT_LETTERS.sub("", text).encode()) >= _LEAST_BYTES
 
 
-def _sample(text: str) -> str:
-    """Returns pieces from several places in a text, so that one quotation or listing does not decide."""
-    if len(text) <= _SAMPLES * _SAMPLE_CHARACTERS:
+def _sample(text: str, size: int) -> str:
+    """Returns pieces of this size from several places in a text, so that one quotation or listing does not decide."""
+    if len(text) <= _SAMPLES * size:
         return text
-    starts = (len(text) * (2 * number + 1) // (2 * _SAMPLES) - _SAMPLE_CHARACTERS // 2 for number in range(_SAMPLES))
-    return " ".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
+    starts = [len(text) * (2 * number + 1) // (2 * _SAMPLES) - size // 2 for number in range(_SAMPLES)]
+    return " ".join([text[start : start + size] for start in starts])

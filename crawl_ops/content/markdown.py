@@ -23,9 +23,8 @@ from crawl_ops.content.blocks import (
 _SCHEMES = ("http://", "https://", "ftp://", "mailto:")
 _DELIMITERS = {0: "", EMPHASIS: "*", STRONG: "**", STRONG | EMPHASIS: "***"}
 _STYLES, _VERBATIM = STRONG | EMPHASIS, CODE | FORMULA
-# Deleting these bytes shows whether anything else is there, ten times as fast as a regular expression does.
-_SAFE_IN_TEXT = bytes(range(256)).translate(None, b"\\`*[]<~_&$")
 _SAFE_IN_ADDRESS = bytes(range(33, 128)).translate(None, b"\\()&<>`")
+"""Deleting these shows whether anything else is there, many times as fast as a regular expression does."""
 _MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w*(?:;|\Z))|\$(?=[^$\n]{1,200}(?<!\s)\$)")
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#>]|[-+](?:\s|$)|-[- ]+$)")
 _CLOSING_HASHES = re.compile(r"(?<![^ ])(?=#+$)")
@@ -43,9 +42,9 @@ def to_markdown(blocks: list[Block]) -> str:
     """Returns the blocks as Markdown. Each paragraph is one line, so a line break in a page starts a new paragraph."""
     parts, follows_list, is_second = [], False, False
     for block in blocks:
-        if isinstance(block, Paragraph):
+        if type(block) is Paragraph:
             part = _paragraph(block.spans)
-        elif isinstance(block, ListBlock):
+        elif type(block) is ListBlock:
             # Two lists in a row would be read as one, if their markers were the same.
             is_second = follows_list and not is_second
             part = _list(block, is_second)
@@ -64,15 +63,15 @@ def _paragraph(spans: list[Span]) -> str:
 
 
 def _block(block: Heading | Table | Code | Quote) -> str:
-    if isinstance(block, Heading):
+    if type(block) is Heading:
         if (line := _one_line(block.spans)).endswith("#"):
             line = _CLOSING_HASHES.sub(r"\\", line)
         return line and f"{'#' * block.level} {line}"
-    if isinstance(block, Code):
+    if type(block) is Code:
         fence = "`" * max(3, _longest_backticks(block.text) + 1)
         language = block.language if _LANGUAGE.fullmatch(block.language) else ""
         return f"{fence}{language}\n{_unix_lines(block.text)}\n{fence}"
-    return _table(block) if isinstance(block, Table) else as_quote(to_markdown(block.blocks))
+    return _table(block) if type(block) is Table else as_quote(to_markdown(block.blocks))
 
 
 def as_quote(markdown: str) -> str:
@@ -103,11 +102,11 @@ def _list(block: ListBlock, is_second: bool) -> str:
 
 
 def _item(blocks: list[Block]) -> str:
-    if blocks and isinstance(first := blocks[0], Paragraph):
+    if blocks and type(first := blocks[0]) is Paragraph:
         if len(blocks) == 1:
             return _paragraph(first.spans)
         # A list may follow its item's one line directly, unless it is numbered from elsewhere than 1.
-        if len(blocks) == 2 and isinstance(last := blocks[1], ListBlock) and last.start in (None, 1):
+        if len(blocks) == 2 and type(last := blocks[1]) is ListBlock and last.start in (None, 1):
             return "\n".join(filter(None, (_paragraph(first.spans), _list(last, is_second=False))))
     return to_markdown(blocks)
 
@@ -142,6 +141,8 @@ def _one_line(spans: list[Span]) -> str:
 
 def _inline(spans: list[Span]) -> str:
     """Writes spans with struck runs outermost, links in those, and emphasis in the links."""
+    if len(spans) == 1 and not (spans[0].marks or spans[0].link or spans[0].image or _may_be_markup(spans[0].text)):
+        return spans[0].text
     marks, is_linked = 0, False
     for span in spans:
         marks |= span.marks
@@ -185,7 +186,7 @@ def _styled(spans: list[Span]) -> str:
             if part[0] == "`" == text[-1:]:
                 text += " "
         else:
-            if part.encode("utf-8", "ignore").translate(None, _SAFE_IN_TEXT):
+            if _may_be_markup(part):
                 part = _MARKUP.sub(_escaped, part)
             if span.image and span.image.startswith(_SCHEMES):
                 part = f"![{part}]({_address(span.image)})"
@@ -208,6 +209,13 @@ def _delimited(pieces: list[tuple[str, str]]) -> str:
                 text = text.replace(core, f"{'' if opens else ' '}~~{core}~~{'' if closes else ' '}", 1)
         line += f" {text}" if text[:1] == "`" == line[-1:] else text
     return line
+
+
+def _may_be_markup(text: str) -> bool:
+    """Ten searches for one character take a fraction of the time of one for any of ten."""
+    has_brackets = "[" in text or "]" in text or "<" in text
+    has_delimiters = "_" in text or "*" in text or "`" in text or "~" in text or "$" in text
+    return has_brackets or has_delimiters or "&" in text or "\\" in text
 
 
 def _fenced(code: str) -> str:

@@ -9,7 +9,7 @@ def to_text(blocks: list[Block], separator: str = "\n\n") -> str:
     """Returns the text of the blocks. Pictures are left out, but for one that is all of a table's cell."""
     texts = []
     for block in blocks:
-        if text := span_text(block.spans) if isinstance(block, (Paragraph, Heading)) else _block(block):
+        if text := span_text(block.spans) if type(block) is Paragraph else _block(block):
             texts.append(text)
     return separator.join(texts)
 
@@ -36,15 +36,17 @@ def _marked_text(spans: list[Span]) -> str:
     return text.strip()
 
 
-def _block(block: ListBlock | Table | Code | Quote) -> str:
-    if isinstance(block, ListBlock):
+def _block(block: Heading | ListBlock | Table | Code | Quote) -> str:
+    if type(block) is Heading:
+        return span_text(block.spans)
+    if type(block) is ListBlock:
         items = [to_text(item, "\n") for item in block.items]
         if block.start is not None:
             items = [item and f"{number}. {item}" for number, item in enumerate(items, block.start)]
         return "\n".join(filter(None, items))
-    if isinstance(block, Table):
+    if type(block) is Table:
         return "\n".join(filter(str.strip, ["\t".join([_cell(cell) for cell in row]) for row in block.rows]))
-    return block.text if isinstance(block, Code) else to_text(block.blocks)
+    return block.text if type(block) is Code else to_text(block.blocks)
 
 
 def _cell(spans: list[Span]) -> str:

@@ -84,11 +84,18 @@ def spelling_of(reference: str, base: str = "about:blank") -> str:
     return spelling if is_same_page and spelling != normal and not is_ftp(normal) else ""
 
 
-def resolver(page: str) -> Callable[[str], str]:
+def _resolved(reference: str, base: str) -> str:
+    try:
+        return normalize(reference, base)
+    except InvalidUrl:
+        return ""
+
+
+def resolver(page: str, join: Callable[[str, str], str] = _resolved) -> Callable[[str], str]:
     """Gives the normal forms of a page's references, or "" for one that has none.
 
     A site's pages share most of their links, so each is resolved against as little of the page's URL as it depends on,
-    and remembered.
+    and remembered. `join`, which takes a reference and a base, may give another form than the normal one.
     """
     parts = _PARTS.match(page)
     root = f"{parts[1]}://{parts[2]}/" if parts else page
@@ -102,19 +109,14 @@ def resolver(page: str) -> Callable[[str], str]:
         else:
             base = folder if reference[0] not in "?#" and reference[0] > " " and ":" not in reference else page
         is_short = len(reference) + len(base) <= _LONGEST_REMEMBERED
-        return _remembered(reference, base) if is_short else _resolved(reference, base)
+        return _remembered(join, reference, base) if is_short else join(reference, base)
 
     return resolve
 
 
-def _resolved(reference: str, base: str) -> str:
-    try:
-        return normalize(reference, base)
-    except InvalidUrl:
-        return ""
-
-
-_remembered = lru_cache(maxsize=30_000)(_resolved)
+@lru_cache(maxsize=30_000)
+def _remembered(join: Callable[[str, str], str], reference: str, base: str) -> str:
+    return join(reference, base)
 
 
 def normalize_typed(text: str) -> str:

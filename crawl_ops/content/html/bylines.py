@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawl_ops.content.dates import YEAR, find_date, first_date
-from crawl_ops.content.html.elements import HEADING, TEXT, ByTag, Node, attribute
+from crawl_ops.content.html.elements import HEADING, ByTag, Node, attribute
 from crawl_ops.words import words
 
 _UPDATED = re.compile(
@@ -114,12 +114,14 @@ def _lines(start: Node, forwards: bool, steps: int = _MOST_STEPS, until: str = "
             if (step := node.parent) is None or step.tag == "body":
                 return
             is_done = True
-        else:
-            is_done = (tag := step.tag) in _NO_TEXT
-            if tag == until:
-                return
-            if tag == TEXT and (text := (step.text_content or "").strip()):
+        elif (text := step.text_content) is not None:
+            is_done = True
+            if text := text.strip():
                 yield text, step
+        elif (tag := step.tag) == until:
+            return
+        else:
+            is_done = tag in _NO_TEXT
         node = step
 
 
@@ -143,7 +145,8 @@ def _shown_dates(lines: Iterable[tuple[str, Node]], locale: str) -> Iterator[_Sh
                     label = previous
                 if not (_OTHER_DAY.search(label) or is_of_another(element) or _is_in_prose_or_margin(element)):
                     yield _Shown(date, label, element)
-        previous = text if any(map(str.isalnum, text)) else previous
+        if text[0].isalnum() or any(map(str.isalnum, text)):
+            previous = text
 
 
 def _is_series(shown: list[_Shown]) -> bool:

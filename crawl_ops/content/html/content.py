@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 
 from crawl_ops.content.blocks import Heading, leaves
 from crawl_ops.content.document import MAX_WHOLE_TEXT, Document
 from crawl_ops.content.html.elements import HEADING, ByTag, Node, Tree, attribute
 from crawl_ops.content.html.layout import blocks_of
-from crawl_ops.content.html.links import absolute, base_address
+from crawl_ops.content.html.links import absolutes, base_address
 from crawl_ops.content.html.names import purposes
 from crawl_ops.content.html.regions import Region
 from crawl_ops.content.html.repeats import drop_repeats
@@ -36,22 +36,19 @@ def read_content(
     if (body := tree.body) is None:
         return
     declared = next((attribute(each, "href") for each in elements["base"] if "href" in each.attrs), "")
-    resolve = cache(partial(absolute, base_address(source.url, declared)))
+    resolve = absolutes(base_address(source.url, declared))
     for element in (*elements["script"], *elements["style"], *elements["iframe"]):
         element.remove(recursive=False)
     _put_streamed_parts_in_place(body, elements["template"])
     for selector in source.remove:
         for element in body.css(selector):
             element.remove(recursive=False)
-    length = len(body.text(strip=True))
     if source.select and (chosen := _outermost(body.css(source.select))):
         content = RegionReader(resolve, None).read(chosen)
     else:
-        content = _content(
-            body, _main(body, elements, markup), length, _kind(elements, metas, markup, document), resolve
-        )
+        content = _content(body, _main(body, elements, markup), _kind(elements, metas, markup, document), resolve)
     document.blocks = blocks_of(content)
-    document.headings = [span_text(each.spans) for each in leaves(document.blocks) if isinstance(each, Heading)]
+    document.headings = [span_text(each.spans) for each in leaves(document.blocks) if type(each) is Heading]
     document.whole_text = _whole_text(body, elements)
 
 
@@ -63,22 +60,26 @@ def _whole_text(body: Node, elements: ByTag) -> str:
     for tag in elements.keys() & _BREAKS.keys():
         for element in elements[tag]:
             element.insert_before(_BREAKS[tag])
-    lines = map(str.split, body.text().split(_LINE, MAX_WHOLE_TEXT))
+    lines = map(str.split, body.text_lexbor().split(_LINE, MAX_WHOLE_TEXT))
     return "\n".join(map(" ".join, filter(None, lines)))
 
 
-def _content(body: Node, main: Node | None, length: int, kind: PageKind, resolve: Callable[[str], str]) -> Region:
+def _content(body: Node, main: Node | None, kind: PageKind, resolve: Callable[[str], str]) -> Region:
     """Returns the first reading of the page that has enough text."""
+
+    @cache
+    def length() -> int:
+        return len(body.text(strip=True))
 
     def readings() -> Iterator[Region]:
         if main:
             yield select(RegionReader(resolve, len(main.text(strip=True)) or 1).read([main]), kind, is_main=True)
-        yield select(RegionReader(resolve, length).read([body]), kind, is_main=False)
+        yield select(RegionReader(resolve, length()).read([body]), kind, is_main=False)
         # A site hides the whole page while a dialog is open.
-        yield RegionReader(resolve, length, reads_hidden=True).read([body])
+        yield RegionReader(resolve, length(), reads_hidden=True).read([body])
 
     for content in readings():
-        if content.length and (content.length >= _LEAST_SHARE * length or content.prose >= _ENOUGH_PROSE):
+        if content.length and (content.prose >= _ENOUGH_PROSE or content.length >= _LEAST_SHARE * length()):
             drop_repeats(content)
             return content
     return RegionReader(resolve, None).read([body])
@@ -113,7 +114,7 @@ def _kind(elements: ByTag, metas: dict[str, list[str]], markup: str, document: D
     if any(map(_STORY_TYPES.search, types)) or "article:published_time" in metas:
         return "" if "DiscussionForumPosting" in types else "story"
     classes = {block.attributes.get("class") for tag in ("div", "article", "section") for block in elements[tag]}
-    has_body = "articleBody" in markup or any("body" in purposes(each, None) for each in classes)
+    has_body = "articleBody" in markup or any("body" in purposes(each) for each in classes)
     return "story" if not is_other and ("article" in declared or has_body) else ""
 
 

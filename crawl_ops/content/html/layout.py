@@ -27,7 +27,7 @@ def blocks_of(region: Region) -> list[Block]:
 def _blocks(parts: Iterable[Region | Paragraph | Code], nesting: int, blocks: list[Block]) -> list[Block]:
     """Adds the parts to `blocks`, and returns those."""
     for part in parts:
-        if not isinstance(part, Region):
+        if type(part) is not Region:
             blocks.append(part)
         elif (tag := part.tag) not in _SHAPED:
             _blocks(part.children, nesting, blocks)
@@ -53,7 +53,7 @@ def _add_list(region: Region, blocks: list[Block], nesting: int) -> None:
     number = _number(region, "start", sum(child.tag == "li" for child in region.inner) if step < 0 else 1)
     current: ListBlock | None = None
     for child in region.children:
-        if not (isinstance(child, Region) and child.tag == "li"):
+        if not (type(child) is Region and child.tag == "li"):
             # Pages often put a nested list beside its item, and not inside it.
             _blocks([child], nesting + 1, current.items[-1] if current else blocks)
             continue
@@ -97,10 +97,10 @@ def _holds_a_page(region: Region, has_header: bool) -> bool:
     if not has_header and region.length > _LONGEST_CELL and len(region.children) > 1:
         return True
     for child in region.children:
-        if isinstance(child, Code):
+        if type(child) is Code:
             if "\n" in child.text and not has_header:
                 return True
-        elif isinstance(child, Region) and (
+        elif type(child) is Region and (
             (child.tag == "table" and (not has_header or child.length > _LONGEST_CELL))
             or (child.tag in ("h1", "h2") and not has_header)
             or _holds_a_page(child, has_header)
@@ -114,9 +114,7 @@ def _as_one_line(row: Region) -> Paragraph | None:
     cells = row.inner
     if len(cells) < 2 or row.length > _LONGEST_REPEATED * 2:
         return None
-    is_plain = all(
-        len(cell.children) <= 1 and all(isinstance(each, Paragraph) for each in cell.children) for cell in cells
-    )
+    is_plain = all(len(cell.children) <= 1 and all(type(each) is Paragraph for each in cell.children) for cell in cells)
     return Paragraph(spans) if is_plain and (spans := _flattened(row, " ")) else None
 
 
@@ -153,16 +151,16 @@ def _table(rows: list[Region]) -> Table:
 
 def _flattened(region: Region, separator: str) -> list[Span]:
     """Returns all that is in a region as one run of spans."""
-    if len(region.children) == 1 and isinstance(only := region.children[0], Paragraph):
+    if len(region.children) == 1 and type(only := region.children[0]) is Paragraph:
         return only.spans
     spans: list[Span] = []
     for child in region.children:
-        if isinstance(child, Region):
+        if type(child) is Region:
             more = _flattened(child, separator)
         else:
-            more = child.spans if isinstance(child, Paragraph) else [Span(child.text, CODE)]
+            more = child.spans if type(child) is Paragraph else [Span(child.text, CODE)]
         if spans and more:
-            is_item = isinstance(child, Region) and child.tag in ("li", "tr") and spans[-1].text[-1:].isalnum()
+            is_item = type(child) is Region and child.tag in ("li", "tr") and spans[-1].text[-1:].isalnum()
             spans.append(Span(f";{separator}" if is_item else separator))
         spans += more
     return spans

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from urllib.parse import quote_from_bytes
 
 from ada_url import join_url
@@ -10,7 +11,7 @@ from crawl_ops.content.directives import refresh_target
 from crawl_ops.content.document import MAX_ANCHOR, Document
 from crawl_ops.content.html.elements import Node, Tree, attribute, is_inside
 from crawl_ops.web.routes import route_in
-from crawl_ops.web.urls import MAX_LENGTH
+from crawl_ops.web.urls import MAX_LENGTH, resolver
 
 _PAGE_RELATIONS = frozenset(
     """alternate appendix author bookmark canonical chapter contents copyright first glossary help home index last
@@ -19,6 +20,8 @@ _PAGE_RELATIONS = frozenset(
 _RAW_ANCHOR = 10 * MAX_ANCHOR
 """The most characters of an anchor text that are kept before its white space is collapsed."""
 _FEED_TYPE = re.compile(r"\s*application/(?:rss|atom)\+xml", re.IGNORECASE)
+_PLAIN_REFERENCE = re.compile(r"([!$-~]*+)((?:#[\w.:-]*+)?)", re.ASCII)
+"""An address, and a fragment that resolving would leave as it is."""
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -80,7 +83,7 @@ def _other_reference(element: Node, relations: Sequence[str], document: Document
 def _anchor(link: Node) -> str:
     if link.tag != "a":
         return attribute(link, "alt").strip()
-    if text := link.text().strip():
+    if text := link.text_lexbor().strip():
         return text
     picture = None if link.first_child is None else link.css_first("img[alt]")
     described = "" if picture is None else attribute(picture, "alt").strip()
@@ -112,6 +115,24 @@ def absolute(base: str, reference: str) -> str:
         return join_url(base, reference)
     except ValueError:
         return ""
+
+
+def absolutes(base: str) -> Callable[[str], str]:
+    """Returns `absolute` for one base. It resolves an address once, whatever its fragments and the pages that name it."""
+    resolve, own = resolver(base, _joined), absolute(base, "")
+
+    @cache
+    def made_absolute(reference: str) -> str:
+        if not (plain := _PLAIN_REFERENCE.fullmatch(reference)):
+            return absolute(base, reference)
+        address = resolve(plain[1]) if plain[1] else own
+        return address and address + plain[2]
+
+    return made_absolute
+
+
+def _joined(reference: str, base: str) -> str:
+    return absolute(base, reference)
 
 
 def _rewrite(document: Document, rewritten: Callable[[str], str]) -> None:

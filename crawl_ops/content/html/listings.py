@@ -19,7 +19,7 @@ def read_listing(pre: Node) -> Code | None:
     markup = pre.html or ""
     if _NOT_PLAIN.search(markup) or any(map(markup.__contains__, _NUMBERED)):
         _mark_lines(pre)
-    if "\v" in (text := pre.text()):
+    if "\v" in (text := pre.text_lexbor()):
         text = text.replace("\n\v", "\n").replace("\v\n", "\n").replace("\v", "\n")
     text = text.replace("\xa0", " ").rstrip().lstrip("\n")
     return Code(text, _language(pre)) if text else None
@@ -32,7 +32,7 @@ def _mark_lines(pre: Node) -> None:
         if tag == "br":
             element.insert_before("\n")
         elif tag == "button" or (
-            element.mem_id != pre.mem_id and purposes(element.attrs.get("class"), None) & {"sign", "decoration"}
+            element.mem_id != pre.mem_id and purposes(element.attrs.get("class")) & {"sign", "decoration"}
         ):
             element.remove(recursive=False)
         elif tag in _LINES and not element.css_first("br, div div"):

@@ -102,7 +102,7 @@ _LONGEST = 300
 
 
 @lru_cache(maxsize=10_000)
-def purposes(classes: str | None, identifier: str | None) -> frozenset[Purpose]:
+def purposes(classes: str | None, identifier: str | None = None) -> frozenset[Purpose]:
     """Returns what an element's names say that it is for."""
     names = (classes or "")[:_LONGEST].split()
     found = {purpose for name in names for purpose in _purposes_of(name)}

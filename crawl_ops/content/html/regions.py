@@ -1,6 +1,7 @@
 """The tree of regions into which a page is read. It knows how much text each has, for selection and layout."""
 
 from collections.abc import Iterator
+from typing import final
 
 import msgspec
 
@@ -13,6 +14,7 @@ _TEXTS = frozenset({"blockquote", "dl", "p", "figure", "details", "ul", "ol", *H
 _BOXES = frozenset({"div", "section", "aside", "ul", "ol", "article", "form"})
 
 
+@final
 class Region(msgspec.Struct, eq=False, gc=False):
     """A block element, with the paragraphs, code and regions in it.
 
@@ -33,7 +35,7 @@ class Region(msgspec.Struct, eq=False, gc=False):
     @property
     def inner(self) -> list["Region"]:
         """The regions directly in it."""
-        return [child for child in self.children if isinstance(child, Region)]
+        return [child for child in self.children if type(child) is Region]
 
     @property
     def is_text(self) -> bool:
@@ -49,7 +51,7 @@ class Region(msgspec.Struct, eq=False, gc=False):
         """Whether it is or holds an element with this tag."""
         waiting: list[Region | Paragraph | Code] = [self]
         for each in waiting:
-            if isinstance(each, Region):
+            if type(each) is Region:
                 if each.tag == tag:
                     return True
                 waiting += each.children
@@ -58,9 +60,9 @@ class Region(msgspec.Struct, eq=False, gc=False):
     def paragraphs(self) -> Iterator[Paragraph]:
         """Yields all the paragraphs in it."""
         for child in self.children:
-            if isinstance(child, Region):
+            if type(child) is Region:
                 yield from child.paragraphs()
-            elif isinstance(child, Paragraph):
+            elif type(child) is Paragraph:
                 yield child
 
     def count(self, inner: "Region") -> None:

@@ -24,7 +24,7 @@ _KEPT_WHOLE = frozenset({"table", "dl", "details"})
 def drop_repeats(content: Region) -> None:
     """Changes the regions. A quotation of an earlier paragraph, as in a forum, is cut to its first words."""
     leaves = list(_leaves(content))
-    counts = Counter([_text(leaf) for leaf in leaves if isinstance(leaf, Paragraph)])
+    counts = Counter([_text(leaf) for leaf in leaves if type(leaf) is Paragraph])
     repeated = {text: count for text, count in counts.items() if count > 1 and text}
     # Manuals do say the same of two things.
     drops_twins = counts.total() == len(leaves) and any(count < _EVERY_ITEM for count in repeated.values())
@@ -43,18 +43,18 @@ class _Dropper:
     def drop_from(self, region: Region, is_quote: bool) -> None:
         kept: list[Region | Paragraph | Code] = []
         for child in region.children:
-            if isinstance(child, Region) and child.tag not in _KEPT_WHOLE:
+            if type(child) is Region and child.tag not in _KEPT_WHOLE:
                 if self._drops_twins and not (is_quote or self._has_new_heading) and self._is_twin(child):
                     continue
                 self.drop_from(child, is_quote or child.tag == "blockquote")
-            elif isinstance(child, Paragraph) and (text := _text(child)) in self._repeated:
+            elif type(child) is Paragraph and (text := _text(child)) in self._repeated:
                 self._has_new_heading &= text in self._seen
                 if self._repeated[text] >= _EVERY_ITEM and _is_control(text):
                     continue
                 if is_quote and text in self._seen and len(words := text.split()) > 2 * _WORDS_QUOTED:
                     child = Paragraph([Span(" ".join([*words[:_WORDS_QUOTED], "…"]))])
                 self._seen.add(text)
-            elif isinstance(child, Paragraph) and region.tag in HEADINGS:
+            elif type(child) is Paragraph and region.tag in HEADINGS:
                 self._has_new_heading = True
             kept.append(child)
         region.children = kept
@@ -67,7 +67,7 @@ class _Dropper:
             return False
         rarest = _EVERY_ITEM
         for leaf in _leaves(region):
-            if isinstance(leaf, Paragraph) and (text := _text(leaf)):
+            if type(leaf) is Paragraph and (text := _text(leaf)):
                 if text not in self._seen:
                     return False
                 rarest = min(rarest, self._repeated[text])
@@ -75,7 +75,7 @@ class _Dropper:
 
 
 def _has_kept_part(region: Region) -> bool:
-    inner = (child for child in region.children if isinstance(child, Region))
+    inner = (child for child in region.children if type(child) is Region)
     return any(child.tag in _KEPT_WHOLE or child.tag == "blockquote" or _has_kept_part(child) for child in inner)
 
 
@@ -86,7 +86,7 @@ def _is_control(text: str) -> bool:
 def _leaves(region: Region) -> Iterator[Paragraph | Code]:
     waiting = region.children[::-1]
     while waiting:
-        if not isinstance(child := waiting.pop(), Region):
+        if type(child := waiting.pop()) is not Region:
             yield child
         elif child.tag not in _KEPT_WHOLE:
             waiting += child.children[::-1]

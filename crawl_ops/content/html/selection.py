@@ -52,7 +52,7 @@ class _Trimmer:
         """Returns the sum of the figures that the region has lost, or None if it is as it was."""
         lost, dropped = None, set()
         for child in region.children:
-            if not isinstance(child, Region):
+            if type(child) is not Region:
                 continue
             is_named = child.names or child.is_likely_furniture
             if not is_named and child.tag in _PLAIN:
@@ -68,7 +68,7 @@ class _Trimmer:
                 lost.count(loss)
         if lost:
             region.discount(lost)
-            region.children = [each for each in region.children if not (isinstance(each, Region) and each in dropped)]
+            region.children = [each for each in region.children if not (type(each) is Region and each in dropped)]
         return lost
 
     def _is_trimming(self, region: Region, is_main: bool) -> bool:
@@ -105,9 +105,9 @@ def _is_beside_a_product(region: Region) -> bool:
 def _opening(region: Region) -> str:
     """Returns the first line of a region that has more, if it is short."""
     first: Region | Paragraph | Code = region
-    while isinstance(first, Region) and first.children:
+    while type(first) is Region and first.children:
         first = first.children[0]
-    if not isinstance(first, Paragraph) or len(first.spans) > 3:
+    if type(first) is not Paragraph or len(first.spans) > 3:
         return ""
     text = "".join([span.text for span in first.spans])
     return text.strip(" :.…") if len(text) < min(_LONGEST_HEADING, region.length / 2) else ""
@@ -131,7 +131,7 @@ def _narrowed(region: Region) -> Region:
             break
         if any(_is_title(child) for child in inner[: inner.index(best)]):
             break
-        if any(not isinstance(child, Region) and _is_unlinked(child) for child in region.children):
+        if any(type(child) is not Region and _is_unlinked(child) for child in region.children):
             break
         region = best
     return region
@@ -141,7 +141,7 @@ def _drop_menus(region: Region, length: int) -> None:
     """Leaves out runs of short bare links, but for those that a heading introduces."""
     is_introduced, kept = False, []
     for child in region.children:
-        if isinstance(child, Region):
+        if type(child) is Region:
             if child.links >= 3:
                 region.discount(child)
                 if not is_introduced and child.length < length / 3 and _is_menu(child):
@@ -179,4 +179,4 @@ def _is_title(region: Region) -> bool:
 
 
 def _is_unlinked(leaf: Paragraph | Code) -> bool:
-    return isinstance(leaf, Code) or all(not span.link and span.image is None for span in leaf.spans)
+    return type(leaf) is Code or all(not span.link and span.image is None for span in leaf.spans)

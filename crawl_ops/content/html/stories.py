@@ -17,7 +17,7 @@ def story_in(page: Region) -> Region | None:
     while best := max(inner := region.inner, key=lambda child: child.prose, default=None):
         if best.is_text or best.prose < max(_MOST * region.prose, 0.4 * page.prose) or "body" in region.names:
             break
-        if any(isinstance(child, Code) for child in region.children):
+        if any(type(child) is Code for child in region.children):
             break
         if any(child.tag == "p" and child.prose > 100 for child in inner) and best.prose < 0.95 * region.prose:
             break
@@ -50,7 +50,7 @@ def _own(beside: list[Region]) -> list[Region]:
 
 
 def _has_code(region: Region) -> bool:
-    return any(isinstance(child, Code) or (isinstance(child, Region) and _has_code(child)) for child in region.children)
+    return any(type(child) is Code or (type(child) is Region and _has_code(child)) for child in region.children)
 
 
 def _is_a_list(page: Region) -> bool:
@@ -66,7 +66,7 @@ def _trim(region: Region, prose: int, spare: float) -> float:
     """Leaves out comments, and boxes with up to `spare` of the page's `prose`. Returns what is left of that."""
     kept = []
     for child in region.children:
-        if isinstance(child, Region) and child.tag not in ("p", "td", "th", "tr"):
+        if type(child) is Region and child.tag not in ("p", "td", "th", "tr"):
             region.discount(child)
             names = frozenset() if child.names & {"body", "note"} else child.names
             if "comments" in names and child.prose < prose - _LEAST_PROSE / 2:
@@ -85,7 +85,7 @@ def _drop_teasers(region: Region) -> None:
     """A list of links that a heading or a colon introduces is the story's own."""
     kept, is_introduced = [], False
     for child in region.children:
-        if isinstance(child, Region):
+        if type(child) is Region:
             is_own = is_introduced and child.tag in ("ul", "ol")
             if child.is_box and child.linked > _MOST * child.length and not is_own:
                 continue

@@ -16,6 +16,8 @@ _BLOCKS = frozenset(
     footer form header hgroup hr legend li main menu nav noscript ol p search section summary table tbody td tfoot th
     thead tr ul""".split()  # noqa: SIM905
 ).union(HEADINGS)
+_CELLS = frozenset({"td", "th"})
+_KEPT_EMPTY = _CELLS | {"tr", "li"}
 _LISTINGS = frozenset({"pre", "listing", "xmp", "plaintext", "textarea"})
 _TAGS_OF_ROLES = {
     "table": "table",
@@ -99,13 +101,18 @@ class RegionReader:
         node = parent.first_child
         while node is not None:
             if (text := node.text_content) is not None:
-                if self._spans or not text.isspace():
+                if text.isspace():
+                    self._has_space = True
+                else:
                     self._add_text(text, marks, link)
                 node = node.next
                 continue
             tag, names, is_plain = node.tag or "-comment", _NO_NAMES, True
             if attributes := node.attributes:
-                names = purposes(attributes.get("class"), attributes.get("id") if tag in _NAMED_BY_ID else None)
+                if tag in _NAMED_BY_ID:
+                    names = purposes(attributes.get("class"), attributes.get("id"))
+                elif "class" in attributes:
+                    names = purposes(attributes["class"])
                 is_plain = not names and _TELLING.isdisjoint(attributes)
             # Nine elements in ten are only what their tag says, and are spared the tests in `_element`.
             if is_plain and tag in _PLAIN_INLINE:
@@ -132,7 +139,7 @@ class RegionReader:
             furniture = length and as_furniture(node, tag, attributes, names, length, self._reads_hidden)
             if furniture != "sure":
                 self._block(node, Region(tag, attributes, names, bool(furniture)), marks, link, depth)
-            elif tag in ("td", "th"):
+            elif tag in _CELLS:
                 self._region.children.append(Region(tag, attributes, names))
             else:
                 self._end_paragraph()
@@ -173,18 +180,20 @@ class RegionReader:
     def _block(self, node: Node, region: Region, marks: int, link: str, depth: int) -> None:
         if self._spans:
             self._end_paragraph()
-        around, is_cell = self._region, region.tag in ("td", "th")
-        self._region = region
-        self._cells += is_cell
-        self._walk(node, marks, link, depth + 1)
-        if is_cell and not (self._spans or region.children):
-            self._add_text(_icon_in(node), 0, "")
+        around, self._region = self._region, region
+        if region.tag in _CELLS:
+            self._cells += 1
+            self._walk(node, marks, link, depth + 1)
+            self._cells -= 1
+            if not (self._spans or region.children):
+                self._add_text(_icon_in(node), 0, "")
+        else:
+            self._walk(node, marks, link, depth + 1)
         if self._spans:
             self._end_paragraph()
-        self._cells -= is_cell
         self._region = around
         around.count(region)
-        if region.children or is_cell or region.tag in ("tr", "li"):
+        if region.children or region.tag in _KEPT_EMPTY:
             around.children.append(region)
 
     def _listing(self, node: Node) -> None:
@@ -202,7 +211,7 @@ class RegionReader:
             self._walk(node, marks, link, depth + 1)
         elif not _TAB_MARKERS.isdisjoint(attributes) and "tab" in map(attributes.get, _TAB_MARKERS):
             self._special(node, "label", attributes, marks, link, depth)
-        elif "#" in reference and node.text(strip=True) in _ANCHOR_SIGNS:
+        elif "#" in reference and node.text_lexbor().strip() in _ANCHOR_SIGNS:
             return
         elif self._region.tag in HEADINGS and reference.startswith("#"):
             self._walk(node, marks, link, depth + 1)
@@ -267,7 +276,8 @@ class RegionReader:
         if attributes.get("width") not in ("0", "1") and (
             alternative or (address and (link or "alt" not in attributes))
         ):
-            self._add_span(Span(alternative, marks & STRUCK, link, address), self._has_space)
+            add = self._add_after_space if self._spans and self._has_space else self._spans.append
+            add(Span(alternative, marks & STRUCK, link, address))
             self._has_space = False
 
     def _add_text(self, text: str, marks: int, link: str) -> None:
@@ -280,29 +290,32 @@ class RegionReader:
         if not core:
             self._has_space = self._has_space or text != ""
             return
-        span = Span(core, marks & _WITH_CODE if marks & CODE else marks, link)
-        if self._spans:
-            self._add_span(span, self._has_space or text[0] != core[0])
+        if marks & CODE:
+            marks &= _WITH_CODE
+        if not (spans := self._spans):
+            spans.append(Span(core, marks, link))
         else:
-            self._spans.append(span)
+            last, has_space = spans[-1], self._has_space or text[0] != core[0]
+            is_alike = last.marks == marks and last.link == link and last.image is None
+            if is_alike and last.text != "\n" and len(last.text) < 10_000:
+                last.text += " " + core if has_space else core
+            elif has_space:
+                self._add_after_space(Span(core, marks, link))
+            else:
+                spans.append(Span(core, marks, link))
         self._has_space = text[-1] != core[-1]
 
-    def _add_span(self, span: Span, has_space: bool) -> None:
+    def _add_after_space(self, span: Span) -> None:
         """A space between two spans gets the marks that both have, wherever the markup put it."""
         spans = self._spans
-        if spans and (last := spans[-1]).text != "\n":
-            is_alike = last.marks == span.marks and last.link == span.link
-            if is_alike and last.image is None and span.image is None and len(last.text) < 10_000:
-                last.text += " " + span.text if has_space else span.text
-                return
-            if has_space:
-                marks, link = last.marks & span.marks, last.link if last.link == span.link else ""
-                if last.marks == marks and last.link == link and last.image is None:
-                    last.text += " "
-                elif span.marks == marks and span.link == link and span.image is None:
-                    span.text = " " + span.text
-                else:
-                    spans.append(Span(" ", marks, link))
+        if (last := spans[-1]).text != "\n":
+            marks, link = last.marks & span.marks, last.link if last.link == span.link else ""
+            if last.marks == marks and last.link == link and last.image is None:
+                last.text += " "
+            elif span.marks == marks and span.link == link and span.image is None:
+                span.text = " " + span.text
+            else:
+                spans.append(Span(" ", marks, link))
         spans.append(span)
 
     def _end_paragraph(self) -> None:
