@@ -9,7 +9,7 @@ from crawl_ops.content.document import MAX_WHOLE_TEXT, Document
 from crawl_ops.content.html.elements import HEADING, ByTag, Node, Tree, attribute
 from crawl_ops.content.html.layout import blocks_of
 from crawl_ops.content.html.links import absolutes, base_address
-from crawl_ops.content.html.names import purposes
+from crawl_ops.content.html.names import names_a_body
 from crawl_ops.content.html.regions import Region
 from crawl_ops.content.html.repeats import drop_repeats
 from crawl_ops.content.html.selection import PageKind, select
@@ -21,6 +21,8 @@ _LEAST_SHARE = 1 / 20
 """Of the page's text. With less, the selection has missed the content."""
 _ENOUGH_PROSE = 200
 _LINE = "\x01"
+_BLANKS = [blank for blank in map(chr, range(0x3001)) if blank.isspace() and blank != " "]
+_SPACES = re.compile("  +")
 _BREAKS = dict.fromkeys(("td", "th", "option", "label", "button"), " ") | dict.fromkeys(
     ("p", HEADING, "div", "li", "tr", "br", "dt", "dd", "pre", "section", "main", "footer", "figcaption"), _LINE
 )
@@ -60,8 +62,12 @@ def _whole_text(body: Node, elements: ByTag) -> str:
     for tag in elements.keys() & _BREAKS.keys():
         for element in elements[tag]:
             element.insert_before(_BREAKS[tag])
-    lines = map(str.split, body.text_lexbor().split(_LINE, MAX_WHOLE_TEXT))
-    return "\n".join(map(" ".join, filter(None, lines)))
+    # Splitting it into words would take three times as long.
+    text = body.text_lexbor()
+    for blank in _BLANKS:
+        if blank in text:
+            text = text.replace(blank, " ")
+    return _SPACES.sub(" ", "\n".join(filter(None, map(str.strip, text.split(_LINE, MAX_WHOLE_TEXT)))))
 
 
 def _content(body: Node, main: Node | None, kind: PageKind, resolve: Callable[[str], str]) -> Region:
@@ -114,7 +120,7 @@ def _kind(elements: ByTag, metas: dict[str, list[str]], markup: str, document: D
     if any(map(_STORY_TYPES.search, types)) or "article:published_time" in metas:
         return "" if "DiscussionForumPosting" in types else "story"
     classes = {block.attributes.get("class") for tag in ("div", "article", "section") for block in elements[tag]}
-    has_body = "articleBody" in markup or any("body" in purposes(each) for each in classes)
+    has_body = "articleBody" in markup or any(map(names_a_body, filter(None, classes)))
     return "story" if not is_other and ("article" in declared or has_body) else ""
 
 

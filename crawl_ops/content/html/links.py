@@ -51,8 +51,8 @@ def read_links(elements: list[Node], url: str, document: Document) -> None:
         elif reference is not None:
             if "#" in reference:
                 # A rendered page has its own routes written in full. In any other they lead nowhere.
-                address = reference.partition("#")[0]
-                reference = address and address + route_in(reference)
+                address, _, fragment = reference.partition("#")
+                reference = address + route_in(reference) if address and not fragment[:1].isalnum() else address
             if not links.get(reference):
                 links[reference] = _anchor(element)[:_RAW_ANCHOR]
     if not document.encoding.startswith("utf"):
@@ -118,7 +118,7 @@ def absolute(base: str, reference: str) -> str:
 
 
 def absolutes(base: str) -> Callable[[str], str]:
-    """Returns `absolute` for one base. It resolves an address once, whatever its fragments and the pages that name it."""
+    """Returns `absolute` for one base. An address is resolved once for all its fragments, and for all pages."""
     resolve, own = resolver(base, _joined), absolute(base, "")
 
     @cache

@@ -98,6 +98,9 @@ _STATE = re.compile(
 )
 """As in `has-sidebar`, or a class for each of a post's tags."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
+_NUMBER = re.compile(r"\d+")
+"""Ids that differ only in one, as those of comments do, share an entry in the cache."""
+_ONLY_BY_CLASS = frozenset({"sign", "icon", "decoration", "spoken", "struck", "note"})
 _LONGEST = 300
 
 
@@ -110,8 +113,14 @@ def purposes(classes: str | None, identifier: str | None = None) -> frozenset[Pu
         found.add("hidden")
     # A section's id is often made of its heading.
     if identifier and not any(name.startswith("sect") for name in names):
-        found |= _purposes_of(identifier[:_LONGEST]) - {"sign", "icon", "decoration", "spoken", "struck", "note"}
+        found |= _purposes_of(_NUMBER.sub("0", identifier[:_LONGEST])) - _ONLY_BY_CLASS
     return frozenset(found)
+
+
+def names_a_body(classes: str) -> bool:
+    """Whether `purposes` has `body` for these classes. It is much quicker to say no."""
+    lower = classes.lower()
+    return ("body" in lower or "content" in lower or "text" in lower) and "body" in purposes(classes, None)
 
 
 @lru_cache(maxsize=10_000)

@@ -61,6 +61,8 @@ class _Trimmer:
             if is_suspect and self._is_trimming(child, is_main):
                 dropped.add(child)
                 loss: Region | None = child
+            elif len(child.children) == 1 and type(child.children[0]) is Paragraph:
+                continue
             else:
                 loss = self.trim(child, is_main or child.tag == "article")
             if loss:
