@@ -208,6 +208,7 @@ def main() -> None:
     # Each saves a tenth of a quick command's time: a search of every installed package, and the last collections.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # A batch of rows is then mostly freed before any collection looks through it.
     try:
         app()
     except BrokenPipeError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from crawl_ops.frontier.url_filters import url_filters
@@ -50,28 +51,46 @@ class Admission:
         self._include = [re.compile(pattern) for pattern in settings.include]
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
         self._filters = url_filters(settings)
+        self.filters_seeds = bool(self._exclude or self._filters)
+        """Whether a seed can be refused at all."""
         self._roots: dict[str, bool] = {}
 
     def look_up(self, urls: Iterable[str]) -> None:
         """Reads in one go the roots that `refusal` and `is_in_scope` will need for these URLs."""
-        wanted = {root for url in urls for root in self._roots_for(url)}
-        unknown = [root for root in wanted if root not in self._roots]
+        self._read({root for url in urls for root in self._roots_for(url)})
+
+    def _read(self, roots: Iterable[str]) -> None:
+        unknown = [root for root in roots if root not in self._roots]
         epochs = get_records(self._tables, "roots", [host_key(root) for root in unknown], int)
         self._roots |= {root: epochs.get(root) == self._epoch for root in unknown}
 
     def add_root(self, seed: str) -> list[str]:
         """Widens the scope to a seed's, in memory. Returns the roots that were not known to be there."""
-        scope = self._settings.scope
-        roots = self._add(root_of(seed, scope)) + (self.add_home(seed) if scope == "prefix" else [])
-        return roots + (self._add(EVERYWHERE) if scope == "any" else [])
+        return self._add(self._roots_from(seed))
+
+    def add_roots(self, seeds_by_site: Iterable[Iterable[str]]) -> list[str]:
+        """Widens the scope to that of many seeds, which need not have been looked up. Returns the new roots."""
+        # Only a prefix depends on more than the site.
+        each = None if self._settings.scope == "prefix" else 1
+        roots = {
+            root: None for seeds in seeds_by_site for seed in islice(seeds, each) for root in self._roots_from(seed)
+        }
+        self._read(roots)
+        return self._add(roots)
 
     def add_home(self, url: str) -> list[str]:
         """Widens the scope to the sources of a URL's host, in memory. Returns the root if it is new."""
-        return self._add(_home_of(url))
+        return self._add([_home_of(url)])
 
-    def _add(self, root: str) -> list[str]:
-        known, self._roots[root] = self._roots.get(root), True
-        return [] if known else [root]
+    def _add(self, roots: Iterable[str]) -> list[str]:
+        new = dict.fromkeys((root for root in roots if not self._roots.get(root)), True)
+        self._roots |= new
+        return list(new)
+
+    def _roots_from(self, seed: str) -> list[str]:
+        scope = self._settings.scope
+        root = root_of(seed, scope)
+        return [root, _home_of(seed)] if scope == "prefix" else [root, EVERYWHERE] if scope == "any" else [root]
 
     def _roots_for(self, url: str) -> list[str]:
         url = _judged_as(url)

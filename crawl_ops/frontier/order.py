@@ -35,6 +35,8 @@ class Order:
             raise InputError(f"topic: the order {settings.order} needs some words that describe what is wanted")
         self.dives = self.is_focused or getattr(self._ordering, "dives", False)
         """Whether a link just found often beats those that are waiting."""
+        self.reads_urls = self.is_focused or type(self._ordering).__module__ != Ordering.__module__
+        """Whether a priority may depend on the address. That of a plugin always may."""
         self._site_priority = getattr(self._ordering, "site_priority", None)
         self.link_model = LinkModel()
 

@@ -41,7 +41,12 @@ class SiteHint(NamedTuple):
 def url_hint(url: str, priority: int) -> str:
     """Returns a URL's key in `url_queue`."""
     origin = origin_of(url)
-    return f"{url_key(origin)} {priority:03}{url[len(origin) :]}"
+    return queue_start(url_key(origin), priority) + url[len(origin) :]
+
+
+def queue_start(site: str, priority: int) -> str:
+    """Returns what the keys in `url_queue` of one priority start with, before the path. `site` is an origin's key."""
+    return f"{site} {priority:03}"
 
 
 def site_hint(origin: str, host: HostRow, settings: Settings, order: Order, now: float) -> str | None:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from crawl_ops.errors import InputError
 from crawl_ops.frontier.opic import SEED_CASH
-from crawl_ops.frontier.seed_layout import Cell, url_cells
+from crawl_ops.frontier.seed_layout import url_cells
 from crawl_ops.text import printable
 from crawl_ops.text_files import read_lines
 from crawl_ops.web.urls import InvalidUrl, normalize, spelling_of, with_scheme, without_password
@@ -18,7 +19,7 @@ from crawl_ops.web.urls import InvalidUrl, normalize, spelling_of, with_scheme, 
 _FILE_LIKE = re.compile(r"(?:/(?!/)|~|\.\.?/).*|[^./:]+/.*|[^/:]+\.(?:txt|csv|tsv|lst|list|gz|xlsx?)", re.IGNORECASE)
 
 
-class Seed(NamedTuple):
+class Seed(msgspec.Struct, frozen=True, gc=False):
     """A URL in normal form that a crawl starts from, and its OPIC cash."""
 
     url: str
@@ -78,18 +79,14 @@ def _read_file(path: Path, report: Callable[[BadSeed], None]) -> Iterator[Seed]:
     try:
         for cell in url_cells(read_lines(path, "seeds"), path.suffix.lower() in (".csv", ".tsv")):
             try:
-                yield _seed(cell)
+                if cell.problem:
+                    raise ValueError(cell.problem)
+                yield _typed_seed(cell.text, cell.metadata)
             except ValueError as error:
                 text = cell.text or " ".join(cell.metadata)
                 report(BadSeed(f"{path}, line {cell.line}", text, str(error), from_file=True))
     except csv.Error as error:
         raise InputError(f"seeds: cannot read {path.absolute()}: {error}") from None
-
-
-def _seed(cell: Cell) -> Seed:
-    if cell.problem:
-        raise ValueError(cell.problem)
-    return _typed_seed(cell.text, cell.metadata)
 
 
 def _typed_seed(text: str, metadata: Iterable[str] = ()) -> Seed:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from crawl_ops.web.urls import InvalidUrl, normalize_typed
 
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ _URL_HEADINGS = [
 _QUOTED = re.compile(r"""["'<\u201c\u2018](.*)["'>\u201d\u2019][,;]?""")
 
 
-class Cell(NamedTuple):
+class Cell(msgspec.Struct, frozen=True, gc=False):
     """One seed as a file has it, with the rest of its line, and any problem that keeps it from being used."""
 
     line: int

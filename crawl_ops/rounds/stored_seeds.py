@@ -10,7 +10,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO
+
+from more_itertools import chunked
 
 from crawl_ops.errors import StorageError
 from crawl_ops.frontier.seed_files import Seed
@@ -18,6 +21,8 @@ from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.tables.keys import unkey, url_key
 
 _BATCH_BYTES = 2**20
+_SEEDS_PER_INSERT = 400
+_LINES_PER_WRITE = 1000
 
 
 @dataclass
@@ -40,24 +45,31 @@ def spooled(seeds: Iterable[Seed]) -> Iterator[SpooledSeeds]:
     """Sorts seeds into a temporary file. All are read before anything is stored, so bad input leaves no trace."""
     with tempfile.TemporaryFile() as content:
         digest, count = hashlib.sha256(), 0
-        for key, cash, spelling in _sorted(seeds):
-            line = f"{unkey(key)}\t{cash:g}\t{spelling}".rstrip().encode() + b"\n"
-            content.write(line)
-            digest.update(line)
-            count += 1
+        for lines in chunked(_sorted_lines(seeds), _LINES_PER_WRITE):
+            content.write(some := "".join(lines).encode())
+            digest.update(some)
+            count += len(lines)
         yield SpooledSeeds(f"seeds/{digest.hexdigest()[:16]}.tsv", count, content)
 
 
-def _sorted(seeds: Iterable[Seed]) -> Iterator[tuple[str, float, str]]:
+def _sorted_lines(seeds: Iterable[Seed]) -> Iterator[str]:
     """By row key, and repeats as they came. A nameless database sorts on disk what outgrows its small cache."""
     try:
         with closing(sqlite3.connect("")) as db:
-            db.execute("CREATE TABLE seeds (key TEXT, cash REAL, spelling TEXT)")
-            rows = ((url_key(seed.url), seed.cash, seed.spelling) for seed in seeds)
-            db.executemany("INSERT INTO seeds VALUES (?, ?, ?)", rows)
-            yield from db.execute("SELECT key, cash, spelling FROM seeds ORDER BY key, rowid")
+            db.execute("CREATE TABLE seeds (key TEXT, rest TEXT)")
+            db.execute("BEGIN")
+            for some in chunked(seeds, _SEEDS_PER_INSERT):
+                values = [value for seed in some for value in (url_key(seed.url), _rest(seed.cash, seed.spelling))]
+                db.execute(f"INSERT INTO seeds VALUES {','.join(['(?, ?)'] * len(some))}", values)
+            yield from (unkey(key) + rest for key, rest in db.execute("SELECT * FROM seeds ORDER BY key, rowid"))
     except sqlite3.Error as error:
         raise StorageError(f"cannot sort the seeds in the temporary folder: {error}") from None
+
+
+@lru_cache
+def _rest(cash: float, spelling: str) -> str:
+    """Returns what follows the URL in a line."""
+    return f"\t{cash:g}\t{spelling}".rstrip() + "\n"
 
 
 def seed_batch(crawl: Crawl, name: str, offset: int) -> tuple[list[Seed], int | None]:

@@ -175,8 +175,9 @@ def test_generate_reads_no_more_of_the_queues_than_it_lists(crawl, monkeypatch):
 
 
 @pytest.mark.parametrize("scope", ["host", "domain", "prefix", "any"])
-def test_new_seeds_are_stored_as_if_they_had_been_discovered(crawl, scope):
-    crawl.submit("http://a.test/known", scope=scope, exclude=["secret"], max_pages_per_host=5)
+@pytest.mark.parametrize(("exclude", "queued"), [(["secret"], 4), ([], 6)])
+def test_new_seeds_are_stored_as_if_they_had_been_discovered(crawl, scope, exclude, queued):
+    crawl.submit("http://a.test/known", scope=scope, exclude=exclude, max_pages_per_host=5)
     places = ["a.test/x/1", "a.test:81/", "www.a.test/", "b.test/", "b.test/secret", "c.test/secret", "b.test/"]
     seeds = [Seed(f"http://{place}", cash) for cash, place in enumerate(places)]
     with crawl.open() as opened:
@@ -186,11 +187,11 @@ def test_new_seeds_are_stored_as_if_they_had_been_discovered(crawl, scope):
         db = working_set(opened, segment)
         db.load_hosts(host_of(seed.url) for seed in seeds)
         db.admission.look_up(seed.url for seed in seeds)
-        for url, cash, _ in seeds[:-1]:
-            db.discover(Entry(url, 0, cash, seed=True))
-            db.hosts[host_of(url)].named_epoch = 1
+        for seed in seeds[:-1]:
+            db.discover(Entry(seed.url, 0, seed.cash, seed=True))
+            db.hosts[host_of(seed.url)].named_epoch = 1
         assert loaded == db.change(0)
-    assert loaded.queued == 4
+    assert loaded.queued == queued
 
 
 @pytest.mark.parametrize("archive_only", [False, True])

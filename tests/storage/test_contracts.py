@@ -10,6 +10,7 @@ import pytest
 from crawl_ops.errors import StorageError
 from crawl_ops.storage.files.packed import PackedFiles
 from crawl_ops.storage.store import open_store
+from crawl_ops.storage.tables import OneColumn
 
 
 @pytest.fixture(params=["local", *(pytest.param(kind, marks=pytest.mark.cluster) for kind in ("hdfs", "s3"))])
@@ -147,6 +148,14 @@ def test_one_row_is_found_among_many_keys_that_have_none(tables):
     keys = [f"{n:05}" for n in range(2500)]
     tables.put("urls", rows(present := [keys[0], keys[999], keys[1700]]), 1)
     assert tables.get("urls", keys) == rows(present)
+
+
+def test_rows_of_one_column_are_written_like_any_others(tables):
+    cells = {f"{n:03}": b"\0" * n for n in reversed(range(250))}
+    tables.put("hosts", {"007": {"v": b"old", "other": b"kept"}}, 1)
+    tables.put("hosts", OneColumn("v", cells), 2)
+    expected = {key: {"v": cell} for key, cell in cells.items()}
+    assert dict(tables.scan("hosts")) == expected | {"007": {"v": cells["007"], "other": b"kept"}}
 
 
 def test_large_cells(tables):

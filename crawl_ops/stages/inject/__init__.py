@@ -145,7 +145,9 @@ def _seed(crawl: Crawl, segment: Segment, name: str, named_now: bool, cursor: st
     seeds, offset = seed_batch(crawl, name, int(cursor or 0))
     db = working_set(crawl, segment)
     following = None if offset is None else str(offset)
-    db.load_urls(seed.url for seed in seeds)
+    # The seeds are sorted, so one look shows whether any URL is known in their stretch of the table.
+    if seeds and any(crawl.tables.scan("urls", url_key(seeds[0].url), f"{url_key(seeds[-1].url)} ", limit=1)):
+        db.load_urls(seed.url for seed in seeds)
     if not db.urls:
         order = order_in(crawl, segment)
         return Batch(add_new_seeds(db, seeds, order, segment.plan.seed_epoch, segment.plan.started_at), following)

@@ -3,7 +3,7 @@
 import msgspec
 
 from crawl_ops.storage.records.totals import Tally
-from crawl_ops.storage.tables import Row, Table, Tables
+from crawl_ops.storage.tables import OneColumn, Row, Table, Tables
 from crawl_ops.storage.tables.packed import CELL
 
 
@@ -29,7 +29,7 @@ class Writes(msgspec.Struct):
     def apply(self, tables: Tables, version: int) -> None:
         """Makes all the puts and then all the deletes, with this version. It is safe to repeat."""
         for table, values in self.puts.items():
-            tables.put(table, {key: {CELL: value} for key, value in values.items()}, version)
+            tables.put(table, OneColumn(CELL, values), version)
         for table, rows in self.columns.items():
             tables.put(table, rows, version)
         for table, keys in self.deletes.items():

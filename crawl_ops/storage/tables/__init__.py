@@ -1,6 +1,7 @@
 """Ordered tables: no more than HBase can promise."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar, get_args
 
 from more_itertools import constrained_batches
@@ -37,6 +38,23 @@ ColumnBatch = dict[str, Sequence[bytes | None]]
 READ_BYTES = 8 * 2**20
 """About how much one read brings, unless a single row is larger."""
 T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class OneColumn(Mapping[str, Row]):
+    """Rows that each have one cell, in the same column. A back end may write them without making a `Row` of each."""
+
+    name: str
+    cells: Mapping[str, bytes]
+
+    def __getitem__(self, key: str) -> Row:
+        return {self.name: self.cells[key]}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
 
 
 class Tables(Protocol):

@@ -13,7 +13,7 @@ def host_hash(host: str) -> int:
 
 def host_key(host: str) -> str:
     """Returns the row key of a host."""
-    return f"{host_hash(host):08x}{host}"
+    return _hashed(host) + host
 
 
 def url_key(url: str) -> str:
@@ -22,9 +22,13 @@ def url_key(url: str) -> str:
     return _prefix(url[:end] if end > 0 else url) + url
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=30_000)
 def _prefix(origin: str) -> str:
-    return f"{host_hash(host_of(origin)):08x}"
+    return _hashed(host_of(origin))
+
+
+def _hashed(host: str) -> str:
+    return zlib.crc32(host.encode()).to_bytes(4).hex()  # `host_hash` in hexadecimal, sooner than a format gives it.
 
 
 def unkey(key: str) -> str:

@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from more_itertools import chunked, sliced
+from more_itertools import chunked, interleave, sliced
 
 from crawl_ops.errors import NoRoom, StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, Row, Table
+from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, OneColumn, Row, Table
 
 _KEY = "row_key"
 _BATCH = 500
@@ -66,11 +66,8 @@ class SqliteTables:
 
     def put(self, table: Table, rows: Mapping[str, Row], version: int) -> None:
         def write(db: sqlite3.Connection) -> None:
-            known, by_names = _columns(db, table), defaultdict[tuple[str, ...], list[str | bytes]](list)
-            for key in sorted(rows):
-                if row := rows[key]:
-                    by_names[tuple(row)] += key, *row.values()
-            for names, values in by_names.items():
+            known = _columns(db, table)
+            for names, values in _by_columns(rows).items():
                 for name in (name for name in names if name not in known):
                     db.execute(f"ALTER TABLE {table} ADD COLUMN {_listed([name])} BLOB")
                     known.append(name)
@@ -215,6 +212,18 @@ class SqliteTables:
 def _columns(db: sqlite3.Connection, table: Table) -> list[str]:
     """Returns the names of a table's columns, the key first."""
     return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?) ORDER BY cid", (table,))]
+
+
+def _by_columns(rows: Mapping[str, Row]) -> dict[tuple[str, ...], list[object]]:
+    """Groups rows by their columns. A group is one flat list, with each key before its cells, in the keys' order."""
+    keys, groups = sorted(rows), defaultdict[tuple[str, ...], list[object]](list)
+    if isinstance(rows, OneColumn):
+        # `sqlite3` looks for an adapter each time that it binds `bytes`, but not for a `bytearray`.
+        return {(rows.name,): list(interleave(keys, map(bytearray, map(rows.cells.__getitem__, keys))))}
+    for key in keys:
+        if row := rows[key]:
+            groups[tuple(row)] += key, *row.values()
+    return groups
 
 
 def _wanted(db: sqlite3.Connection, table: Table, columns: Collection[str] | None) -> str:
