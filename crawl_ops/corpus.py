@@ -1,5 +1,6 @@
 """The Python API: reads what a crawl has stored."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import asdict
 from os import PathLike
@@ -12,10 +13,13 @@ from crawl_ops.queries.exports import EXPORTS, Filters, export_of
 from crawl_ops.queries.searching import search_crawl
 from crawl_ops.rounds.older_pages import whole_page
 from crawl_ops.rounds.page_tables import page_row
+from crawl_ops.sinks.address import Connections
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.store import Store, open_store
 from crawl_ops.text import iso
 from crawl_ops.web.urls import given_url
+
+log = logging.getLogger(__name__)
 
 
 class Corpus:
@@ -25,8 +29,8 @@ class Corpus:
     An unknown crawl, table or version, or an invalid URL, raises InputError.
     """
 
-    def __init__(self, name: str, _store: Store | None = None) -> None:
-        self.name, self._store = name, _store or open_store()
+    def __init__(self, name: str, _store: Store | None = None, _connections: Connections | None = None) -> None:
+        self.name, self._store, self._connections = name, _store or open_store(), _connections
         with self._open():
             pass
 
@@ -64,7 +68,16 @@ class Corpus:
     ) -> list[dict[str, Any]]:
         """Returns the matching pages, best first, with the fields that `crawl-ops search --json` gives."""
         with self._open() as crawl:
-            results = search_crawl(crawl, query, site=site, language=language, category=category, limit=limit)
+            results = search_crawl(
+                crawl,
+                query,
+                site=site,
+                language=language,
+                category=category,
+                limit=limit,
+                connections=self._connections,
+            )
+        log.log(logging.WARNING if results.source.rounds_behind else logging.INFO, "Searched %s", results.source.detail)
         return [asdict(hit) for hit in results.hits]
 
     def versions(self, url: str) -> list[dict[str, Any]]:

@@ -22,9 +22,10 @@ FILES_CONNECTION = "crawl_ops_files"
 
 def open_corpus(name: str) -> "Corpus":
     """Inside a task: a crawl, in the same store that the crawler's own tasks use."""
+    from crawl_ops.airflow.sinks import connection_address
     from crawl_ops.corpus import Corpus
 
-    return Corpus(name, task_store())
+    return Corpus(name, task_store(), connection_address)
 
 
 def task_store(retry_seconds: float = PATIENT) -> Store:

@@ -16,6 +16,7 @@ from airflow.utils.session import create_session
 from airflow.utils.types import DagRunTriggeredByType
 from sqlalchemy import select
 
+from crawl_ops.airflow.sinks import connection_address
 from crawl_ops.airflow.stores import task_store
 from crawl_ops.errors import CrawlError
 from crawl_ops.storage.store import QUICK, Store
@@ -50,7 +51,8 @@ class _User:
 
 
 def airflow_host() -> Host:
-    return Host(_login, _store, _dags, _failed_run, conf.get_mandatory_value("api", "secret_key").encode())
+    secret = conf.get_mandatory_value("api", "secret_key").encode()
+    return Host(_login, _store, _dags, _failed_run, secret, connection_address)
 
 
 def _login(user: GetUserDep) -> _User:

@@ -45,10 +45,10 @@ def replay(
 ) -> None:
     """Process stored responses again with the present parser, rules and model."""
     from crawl_ops.jobs.replay import prepare_replay
-    from crawl_ops.rounds.local_index import current_index
     from crawl_ops.rounds.submit import request
     from crawl_ops.runner import jobs
     from crawl_ops.settings.changes import from_command_line
+    from crawl_ops.sinks.search_choice import update_local_index
     from crawl_ops.storage.crawl import Crawl
     from crawl_ops.storage.store import PATIENT, open_store
 
@@ -64,7 +64,7 @@ def replay(
             warn("The tables are restored")
         pages = _apply(crawl, prepare_replay(crawl, revision, start, end))
         if rebuild:
-            current_index(crawl)
+            update_local_index(crawl)
         print(f"{name}: replayed {counted(pages, 'page')}")
         _sync_sinks(crawl)
 

@@ -70,7 +70,7 @@ def search(
     with _opened(crawl) as stored:
         results = search_crawl(stored, query, site=site, language=language, limit=limit)
     hits = [{name: value for name, value in asdict(hit).items() if name != "highlights"} for hit in results.hits]
-    return {"total": results.total, "hits": hits}
+    return {"total": results.total, "hits": hits, "source": asdict(results.source)}
 
 
 def get_page(crawl: Name, url: str, offset: Offset = 0) -> dict[str, Any]:

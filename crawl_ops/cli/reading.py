@@ -177,11 +177,14 @@ def index(
     """Show what the search index holds, as JSON."""
     from crawl_ops.queries.formats import json_line
     from crawl_ops.rounds.local_index import current_index
+    from crawl_ops.sinks.search_choice import search_sink
     from crawl_ops.storage.crawl import Crawl
     from crawl_ops.storage.store import open_store
     from crawl_ops.web.urls import given_url
 
     with Crawl(open_store(), name) as crawl:
+        if sink := search_sink(crawl):
+            raise InputError(f"{name} keeps no index of its own, as it is searched in the sink {sink.to}")
         local = current_index(crawl)
     if url is None:
         sys.stdout.buffer.write(json_line(asdict(local.summary())))

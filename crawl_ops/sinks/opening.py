@@ -15,7 +15,14 @@ _EXTRAS = {"boto3": "s3", "botocore": "s3", "opensearchpy": "opensearch", "psyco
 
 @contextmanager
 def open_sink(address: Address, crawl: str, table: str) -> Iterator[Sink]:
-    """Yields the open sink for a crawl's table. Raises InputError if no sink or no client is installed for it."""
+    """Yields the open sink for a crawl's table, and closes it afterwards."""
+    with closing(make_sink(address, crawl, table)) as sink:
+        sink.open()
+        yield sink
+
+
+def make_sink(address: Address, crawl: str, table: str) -> Sink:
+    """Returns the sink for a crawl's table, unopened. Raises InputError if no sink or no client is installed for it."""
     systems = installed(SINKS)
     if address.system not in systems:
         raise InputError(f"no sink takes {printable(address.system, 30)}://; there are {', '.join(sorted(systems))}")
@@ -25,9 +32,8 @@ def open_sink(address: Address, crawl: str, table: str) -> Iterator[Sink]:
         if error.name not in _EXTRAS:
             raise
         raise InputError(f"it needs {error.name}: install crawl-ops with its `{_EXTRAS[error.name]}` extra") from None
-    with closing(make(Target(address, crawl, table, columns_of(table)))) as sink:
-        sink.open()
-        yield sink
+    sink: Sink = make(Target(address, crawl, table, columns_of(table)))
+    return sink
 
 
 def in_words(problem: Exception | str, address: Address | None) -> str:

@@ -18,6 +18,7 @@ from crawl_ops.sinks.lag import last_closed_round
 from crawl_ops.sinks.opening import in_words, open_sink
 from crawl_ops.sinks.protocol import Sink
 from crawl_ops.sinks.rows import shape_of, sized_rows
+from crawl_ops.sinks.systems.search_engine import SearchEngine
 from crawl_ops.sinks.writing import Progress, write_difference
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.pages import Page, get_pages, scan_pages
@@ -75,7 +76,8 @@ class _Sync:
         self._commit()
         if (lease.cursor.place, lease.cursor.shape) != (place, shape) or (self._is_empty and lease.cursor.has_rows):
             lease.note(round=0, comparing=0, place=place, shape=shape)
-        lease.save(has_rows=not self._is_empty, error="")
+        is_engine = isinstance(self._sink, SearchEngine)
+        lease.save(has_rows=not self._is_empty, error="", searchable=is_engine and lease.cursor.searchable)
         while (done := lease.cursor.round) < self._look_at_crawl():
             if done and (urls := changed_in(self._crawl.segment(done + 1))) is not None:
                 self._compare_urls(urls)
@@ -86,6 +88,7 @@ class _Sync:
             self._commit()
             self._check_tables()
             reached = lease.cursor.comparing or done + 1
+            lease.note(searchable=is_engine)
             lease.save(round=reached, comparing=0, next_key="", resends=False, has_rows=not self._is_empty)
 
     def _look_at_crawl(self) -> int:

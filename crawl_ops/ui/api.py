@@ -82,9 +82,9 @@ def one_change(name: str, url: str, access: Granted, version: int | None = None,
 
 @router.get("/crawls/{name}/search")
 def search(name: str, form: Annotated[SearchForm, Depends()], access: Granted) -> Response:
-    """Returns a page of search results, with their total and facets."""
+    """Returns a page of search results, with their total, facets and source."""
     with access.open(name) as crawl:
-        return as_json(form.run(crawl))
+        return as_json(form.run(crawl, access.host.connections))
 
 
 @router.get("/metrics")

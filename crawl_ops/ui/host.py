@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol, get_args
 
+from crawl_ops.sinks.address import Connections
 from crawl_ops.storage.store import Store
 
 Role = Literal["crawl", "revisit", "replay", "sync", "discover"]
@@ -54,6 +55,8 @@ class Host:
     """The newest run of those DAGs on the named crawl, if it has failed."""
     secret: bytes
     """The key under which the addresses of clicks are hashed."""
+    connections: Connections | None = None
+    """Where the address of a sink that is searched is looked for, before the environment."""
 
 
 def recognise_dags(paused_by_id: dict[str, bool]) -> list[Dag]:

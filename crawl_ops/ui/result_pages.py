@@ -13,6 +13,7 @@ from crawl_ops.queries.formats import WRITERS
 from crawl_ops.queries.items import browse_items
 from crawl_ops.queries.status import STATUSES
 from crawl_ops.queries.url_report import url_report
+from crawl_ops.sinks.systems.search_engine import SearchFailed
 from crawl_ops.storage.records.surveys import Verdict
 from crawl_ops.ui.access import Granted
 from crawl_ops.ui.markdown import rendered
@@ -80,13 +81,13 @@ def broken(name: str, request: Request, access: Granted, offset: Offset = 0) -> 
 def search(name: str, form: Annotated[SearchForm, Depends()], request: Request, access: Granted) -> Response:
     """Shows the search form, and the results if there is a query."""
     with access.open(name) as crawl:
-        found, problem = None, ""
+        found, problem, status = None, "", 200
         try:
-            found = form.run(crawl) if form.q.strip() else None
-        except InputError as error:
-            problem = str(error)
+            found = form.run(crawl, access.host.connections) if form.q.strip() else None
+        except (InputError, SearchFailed) as error:
+            problem, status = str(error), 400 if isinstance(error, InputError) else 503
         context = {"form": form, "found": found, "problem": problem, "step": HITS_A_PAGE}
-        return crawl_page(request, crawl, "search", 400 if problem else 200, **context)
+        return crawl_page(request, crawl, "search", status, **context)
 
 
 @router.get("/export")

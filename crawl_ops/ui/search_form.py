@@ -5,20 +5,11 @@ from typing import Annotated
 
 from fastapi import Query
 
-from crawl_ops.queries.searching import search_crawl, search_facets
-from crawl_ops.search.records import Hit
+from crawl_ops.queries.searching import Found, search_crawl
+from crawl_ops.sinks.address import Connections
 from crawl_ops.storage.crawl import Crawl
 
 HITS_A_PAGE = 10
-
-
-@dataclass(frozen=True)
-class Found:
-    """One page of search results, with the total and the facets of them all."""
-
-    total: int
-    hits: list[Hit]
-    facets: dict[str, dict[str, int]]
 
 
 @dataclass(frozen=True)
@@ -31,8 +22,9 @@ class SearchForm:
     category: str = ""
     offset: Annotated[int, Query(ge=0, le=10_000)] = 0
 
-    def run(self, crawl: Crawl) -> Found:
-        """Searches the crawl for the page of results that starts at `offset`."""
+    def run(self, crawl: Crawl, connections: Connections | None) -> Found:
+        """Searches the crawl for the page of results that starts at `offset`, and the facets of them all."""
         within = {"site": self.site, "language": self.language, "category": self.category}
-        results = search_crawl(crawl, self.q, limit=HITS_A_PAGE, offset=self.offset, **within)
-        return Found(results.total, results.hits, search_facets(crawl, self.q, **within))
+        return search_crawl(
+            crawl, self.q, limit=HITS_A_PAGE, offset=self.offset, facets=True, connections=connections, **within
+        )

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import requests
 import yaml
 
+from crawl_ops.sinks.cursors import Lease
 from support import cluster
 
 POSTGRES = "postgresql://airflow@127.0.0.1:15432"
@@ -167,3 +168,9 @@ def assert_equal_to_export(place, crawler, table="pages"):
 
     assert comparable(place.rows(crawler.name, table)) == comparable(exported)
     return len(exported)
+
+
+def mark_as_filled(crawler):
+    """Leaves the first sink's cursor as a search engine's is after its first sync, for tests that have no server."""
+    with crawler.open() as crawl:
+        Lease(crawl, crawl.newest_settings().sinks[0]).release(searchable=True)

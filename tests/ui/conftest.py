@@ -35,9 +35,11 @@ class Pages:
     def __init__(self, store):
         self.paused_by_id = {"crawl": False, "revisit": False, "doctor": False}
         self.user = User({"crawl", "revisit"}, {"crawl", "revisit", "replay", "sync"})
-        self.failed_run = None
+        self.failed_run, self.connections = None, {}
         airflow = FastAPI(root_path="/airflow")
-        host = Host(self._login, lambda: store, self._dags, lambda dags, name: self.failed_run, b"secret")
+        host = Host(
+            self._login, lambda: store, self._dags, lambda dags, name: self.failed_run, b"secret", self.connections.get
+        )
         airflow.mount("/crawl-ops", create_app(host))
         self.app, self.client = airflow, TestClient(airflow)
 

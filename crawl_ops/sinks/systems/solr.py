@@ -14,7 +14,10 @@ import requests
 
 from crawl_ops.errors import CrawlError
 from crawl_ops.sinks.protocol import CONNECT_SECONDS, REQUEST_SECONDS, Held, Row, Target, by_halves
-from crawl_ops.sinks.systems.search_fields import EXACT, PROSE
+from crawl_ops.sinks.systems import search_fields
+from crawl_ops.sinks.systems.search_engine import MOST_FACET_VALUES, SEARCH_SECONDS, Matches, SearchFailed
+from crawl_ops.sinks.systems.search_fields import ADDED, EXACT, PROSE, STEMMERS, UNSTEMMED, added_fields
+from crawl_ops.sinks.systems.search_query import Bool, Phrase, Query, Term
 from crawl_ops.storage.retries import Unavailable, with_retries
 
 _ROWS_PER_READ = 2000
@@ -31,6 +34,26 @@ _FIELD_TYPES: dict[str, dict[str, Any]] = {
     "crawl_ops_time": {"class": "solr.DatePointField", "docValues": True},
     "crawl_ops_boolean": {"class": "solr.BoolField"},
 }
+_SEARCH_FILTERS: dict[str, list[dict[str, str]]] = {
+    # The Greek filter lowers every script, and also folds the final sigma, as queries do.
+    "exact": [{"name": "cjkWidth"}, {"name": "asciiFolding"}, {"name": "greekLowercase"}],
+    **{
+        code: [{"name": "lowercase"}, {"name": "snowballPorter", "language": language.title()}]
+        for code, language in STEMMERS.items()
+    },
+}
+_FIELD_TYPES |= {
+    f"crawl_ops_{name}": {
+        "class": "solr.TextField",
+        "analyzer": {
+            "charFilters": [{"name": "patternReplace", "pattern": search_fields.IGNORED_PATTERN}],
+            "tokenizer": {"name": "pattern", "pattern": search_fields.WORD_PATTERN, "group": "0"},
+            "filters": filters,
+        },
+    }
+    for name, filters in _SEARCH_FILTERS.items()
+}
+_SEARCH_FIELDS = {f"{name}.exact": "exact" for name in UNSTEMMED} | {f"stems_{code}": code for code in STEMMERS}
 _TYPES = {
     str: "string",
     list: "string",
@@ -56,6 +79,7 @@ class SolrSink:
         self._root, self._core = address.web_root_and_name("solr+https://host:8983/solr/core")
         self._columns, self._own = target.columns, {"crawl": target.crawl, "table": target.table}
         self._prefix = f"{target.crawl}:{target.table}:"
+        self._is_pages = target.table == "pages"
         self._session = requests.Session()
         self._session.auth = (address.login, address.password) if address.login else None
         if ca := address.options.get("ca"):
@@ -68,8 +92,7 @@ class SolrSink:
         with_retries(self._prepare, CONNECT_SECONDS)
 
     def held(self, urls: Collection[str] | None) -> Iterator[Held]:
-        filters = [f"{{!term f={name}}}{value}" for name, value in self._own.items()]
-        filters += [] if urls is None else ["{!terms f=url separator=' '}" + " ".join(urls)]
+        filters = self._own_rows() + ([] if urls is None else ["{!terms f=url separator=' '}" + " ".join(urls)])
         # With macros, a `${` in a URL would be filled in.
         query = {
             "fq": filters,
@@ -85,6 +108,36 @@ class SolrSink:
             yield from (Held(each["id"].removeprefix(self._prefix), each["url"], each["digest"]) for each in found.docs)
             is_full = len(found.docs) == page["rows"]
             page = {"rows": _ROWS_PER_READ, "cursorMark": found.nextCursorMark} if is_full else {}
+
+    def search(self, query: Query, most: int, facets: Collection[str] = ()) -> Matches:
+        request = {
+            "query": _clause(query),
+            "filter": self._own_rows(),
+            "fields": "url,score",
+            "sort": "score desc,id asc",
+            "limit": most,
+            "facet": {name: {"type": "terms", "field": name, "limit": MOST_FACET_VALUES} for name in facets},
+        }
+        # With macros, a `${` in a filter's value would be filled in.
+        options = {"expandMacros": "false", "defType": "lucene", "shards.tolerant": "false"}
+        try:
+            url = f"{self._root}/{self._core}/select"
+            response = self._session.post(url, params=options, json=request, timeout=SEARCH_SECONDS)
+        except requests.exceptions.SSLError:
+            raise SearchFailed("its certificate is not trusted") from None
+        except requests.RequestException:
+            raise SearchFailed("it does not answer") from None
+        if not response.ok:
+            raise SearchFailed.answered(response.status_code)
+        answer = response.json()
+        if answer.get("responseHeader", {}).get("partialResults"):
+            raise SearchFailed("it searched only a part of its index")
+        buckets = {name: answer["facets"].get(name, {}).get("buckets", []) for name in facets}
+        return Matches(
+            answer["response"]["numFound"],
+            {each["url"]: each["score"] for each in answer["response"]["docs"]},
+            {name: {each["val"]: each["count"] for each in buckets[name]} for name in facets},
+        )
 
     def put(self, rows: Sequence[Row]) -> dict[str, str]:
         with self._errors():
@@ -102,6 +155,9 @@ class SolrSink:
     def close(self) -> None:
         self._session.close()
 
+    def _own_rows(self) -> list[str]:
+        return [f"{{!term f={name}}}{value}" for name, value in self._own.items()]
+
     def _put_all(self, rows: Sequence[Row]) -> str | None:
         try:
             self._solr.add(list(map(self._document, rows)))
@@ -114,7 +170,8 @@ class SolrSink:
     def _document(self, row: Row) -> Row:
         """JSON goes as text, since Solr would take an object for a command."""
         texts = {name: msgspec.json.encode(row[name]).decode() for name, kind in self._columns.items() if kind is dict}
-        return row | texts | self._own | {"id": self._prefix + row["id"]}
+        added = added_fields(row) if self._is_pages else {}
+        return row | texts | added | self._own | {"id": self._prefix + row["id"]}
 
     def _prepare(self) -> None:
         schema = self._request(f"{self._core}/schema", timeout=CONNECT_SECONDS, may_be_missing=True)
@@ -125,11 +182,23 @@ class SolrSink:
         fields = {each["name"]: types[each["type"]] for each in schema["schema"]["fields"]}
         if wrong := [name for name in EXACT if not fields.get(name, "StrField").endswith("StrField")]:
             raise CrawlError(f"the field `{wrong[0]}` of the core {self._core} must be a string")
-        wanted = dict.fromkeys(self._own, str) | {**self._columns}
-        if missing := [_field(name, kind) for name, kind in wanted.items() if name not in fields]:
-            new_types = [{"name": name, **kind} for name, kind in _FIELD_TYPES.items() if name not in types]
-            self._request(f"{self._core}/schema", body={"add-field-type": new_types, "add-field": missing})
+        if missing := {field["name"]: field for field in self._fields() if field["name"] not in fields}:
+            commands = {
+                "add-field-type": [{"name": name, **kind} for name, kind in _FIELD_TYPES.items() if name not in types],
+                "add-field": list(missing.values()),
+                "add-copy-field": [{"source": n, "dest": f"{n}.exact"} for n in UNSTEMMED if f"{n}.exact" in missing],
+            }
+            self._request(f"{self._core}/schema", body=commands)
         self._require_commits()
+
+    def _fields(self) -> Iterator[dict[str, Any]]:
+        for name, kind in (dict.fromkeys(self._own, str) | {**self._columns}).items():
+            yield _field(name, kind)
+        if self._is_pages:
+            yield from (_field(name, kind) for name, kind in ADDED.items())
+            for name, kind_name in _SEARCH_FIELDS.items():
+                # What is sent is stored, since Solr would lose it when someone updates another field.
+                yield {"name": name, "type": f"crawl_ops_{kind_name}", "stored": kind_name != "exact"}
 
     def _require_commits(self) -> None:
         """Writes a document and looks for it. While Solr replays its log after a crash, it ignores commits silently."""
@@ -186,6 +255,20 @@ class SolrSink:
             raise CrawlError(f"{self._root} does not answer ({error})") from None
         except pysolr.SolrError as error:
             raise CrawlError(str(error)) from None
+
+
+def _clause(query: Query) -> dict[str, Any] | str:
+    """Solr hands each `query` to its parser as a parameter of its own, so none can reach into another."""
+    match query:
+        case Term(field, value):
+            return {"boost": {"b": 0, "query": {"term": {"f": field, "query": value}}}}
+        case Phrase(field, text, boost):
+            # The parser `field` needs no quotes, but fails on a text in which the analyser finds no word.
+            quoted = re.sub(r'["\\]', " ", text)
+            return {"lucene": {"df": field, "query": f'"{quoted}"^{boost}'}}
+        case Bool():
+            clauses = {occur: list(map(_clause, each)) for occur, each in vars(query).items() if each}
+            return {"bool": clauses} if clauses else "*:*"
 
 
 def _field(name: str, kind: type) -> dict[str, Any]:

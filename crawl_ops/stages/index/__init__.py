@@ -1,12 +1,12 @@
 """Index: notes which pages the round has touched, and matches them against standing queries.
 
-Each machine that searches updates its own index from that note (`rounds.local_index`). `queries.searching` reads it.
+Each machine that searches updates its own index from that note (`rounds.local_index`), unless a sink is searched.
 """
 
 import logging
 
 from crawl_ops.rounds.handoffs import DECIDED, DEDUPLICATED, INDEXED, LINKED, fetch_lists
-from crawl_ops.rounds.local_index import current_index
+from crawl_ops.sinks.search_choice import update_local_index
 from crawl_ops.stages.index.standing_queries import post_alerts
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.stages import IndexUpdate
@@ -26,7 +26,7 @@ def index(crawl: Crawl, number: int) -> dict[str, int]:
         post_alerts(crawl, segment)
         update = INDEXED.commit(segment, touched)
     if not crawl.store.is_shared:
-        current_index(crawl)
+        update_local_index(crawl)
     log.info("%s to index", "Every page" if update.everything else counted(len(update.urls), "page"))
     return {"pages": len(update.urls)}
 

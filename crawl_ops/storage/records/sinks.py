@@ -34,3 +34,5 @@ class Cursor(msgspec.Struct, frozen=True):
     synced_at: float | None = None
     error: str = ""
     sender: Sender | None = None
+    searchable: bool = False
+    """Whether the sink is a search engine that has once been sent every row."""

@@ -1,0 +1,37 @@
+"""Decides whether a crawl is searched in a sink or in a local index. It needs neither secrets nor servers."""
+
+from crawl_ops.rounds.local_index import current_index
+from crawl_ops.settings.sinks import SinkSetting
+from crawl_ops.sinks.cursors import read_cursor
+from crawl_ops.storage.crawl import Crawl
+
+MOST_LOCAL_PAGES = 1_000_000
+"""A local index of this many pages takes about 10 GB."""
+
+
+def search_sink(crawl: Crawl) -> SinkSetting | None:
+    """Returns the sink in which the crawl is searched, if any.
+
+    That is its first search engine to have been filled with `pages`, if the crawl is large or its storage is shared.
+    """
+    sinks = (sink for sink in crawl.newest_settings().sinks if sink.table == "pages")
+    engine = next((sink for sink in sinks if read_cursor(crawl, sink).searchable), None)
+    return engine if engine and (crawl.store.is_shared or is_large(crawl)) else None
+
+
+def is_large(crawl: Crawl) -> bool:
+    """Whether the crawl has more pages than one machine should index."""
+    return searchable_pages(crawl) > MOST_LOCAL_PAGES
+
+
+def searchable_pages(crawl: Crawl) -> int:
+    """Returns the number of pages as of the last closed round, without those that are only archived."""
+    return sum(crawl.totals(crawl.last_segment()).tally.languages.values())
+
+
+def update_local_index(crawl: Crawl) -> None:
+    """Brings this machine's index up to date, or removes it if a sink has taken its place."""
+    if search_sink(crawl):
+        crawl.store.drop_index(crawl.tables_id)
+    else:
+        current_index(crawl)
