@@ -12,7 +12,7 @@ from crawl_ops.rounds.pausing import is_paused_by_user
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.text import counted
 
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_BARS, _SECONDS_BETWEEN_LINES = 0.5, 10
 
 
 class ProgressDisplay:
@@ -24,7 +24,7 @@ class ProgressDisplay:
         columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         self._bar = Progress(*columns, console=console, transient=True, disable=not self._at_terminal)
         self._task = self._bar.add_task(f"{name}: starting", total=None)
-        self._printed = ("", time.monotonic())
+        self._printed, self._due = "", time.monotonic() + (0 if self._at_terminal else _SECONDS_BETWEEN_LINES)
 
     def __enter__(self) -> Self:
         if self._at_terminal:
@@ -36,7 +36,10 @@ class ProgressDisplay:
             self._bar.stop()
 
     def refresh(self, crawl: Crawl) -> None:
-        """Reads the crawl's progress, and redraws the bar or, if one is due, prints a line."""
+        """Reads the crawl's progress, and redraws the bar or prints a line, if that is due."""
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + (_SECONDS_BETWEEN_BARS if self._at_terminal else _SECONDS_BETWEEN_LINES)
         now = progress(crawl)
         left = f", {now.expected - now.pages:,} known to go" if now.expected > now.pages else ""
         line = f"{self._name}: round {now.round}, {counted(now.pages, 'page')}{left}"
@@ -48,7 +51,6 @@ class ProgressDisplay:
         self._bar.update(
             self._task, description=line, completed=now.pages, total=now.expected + 1 if now.expected else None
         )
-        last_line, last_at = self._printed
-        if not self._at_terminal and line != last_line and time.monotonic() - last_at > _SECONDS_BETWEEN_LINES:
+        if not self._at_terminal and line != self._printed:
             warn(line)
-            self._printed = line, time.monotonic()
+            self._printed = line

@@ -290,10 +290,7 @@ class Fetcher:
             self._rendering.renderer.poll(0.001 if self._flying else seconds)
             seconds = min(seconds, _SHARED_WAIT_SECONDS) if self._flying else 0
         if self._supply.is_busy:
-            hosts = list(self._supply.poll(0 if self._flying else max(0, seconds)))
-            for host in hosts:
-                self._heap.wake(self._host_queues[host])
-            seconds = min(seconds, _SHARED_WAIT_SECONDS) if self._flying and not hosts else 0
+            seconds = self._collect_links(seconds)
         if (before := time.monotonic()) - self._polled_at > _STALL_SECONDS:
             self._stalled.update(self._flying)
         ended, self._polled_at = self._transport.poll(seconds), time.monotonic()
@@ -316,6 +313,16 @@ class Fetcher:
                 self._leases.record(self._host_queues[host_of(job.origin)])
             # The answer may have asked for a wait: a redirected robots.txt does so for the host that it rules too.
             self._leases.record(host_queue)
+
+    def _collect_links(self, seconds: float) -> float:
+        """Wakes the hosts that have new links, and returns how long the network may be waited for."""
+        is_awaited = self._supply.is_awaited
+        hosts = self._supply.poll(0 if self._flying else max(0, seconds))
+        for host in hosts:
+            self._heap.wake(self._host_queues[host])
+        if hosts or not self._flying:
+            return 0
+        return min(seconds, _SHARED_WAIT_SECONDS) if is_awaited else seconds
 
     def _is_our_fault(self, transfer: Transfer) -> bool:
         """Whether a transfer broke while we waited for storage or were frozen. The first time, that costs no try."""

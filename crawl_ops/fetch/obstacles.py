@@ -5,7 +5,7 @@ import re
 from crawl_ops.fetch.outcomes import Verdict
 from crawl_ops.storage.records.fetching import Entry, Obstacle
 from crawl_ops.web.response import Response
-from crawl_ops.web.rough_html import is_plain_html, passages_in, shown_markup, title_in
+from crawl_ops.web.rough_html import count_in, has_any, is_plain_html, passages_in, shown_markup, title_in
 
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _REFUSALS = (202, 401, 403, 405, 429, 503)
@@ -34,7 +34,7 @@ _EMPTY_MOUNT = re.compile(
     rb"""<(?:app-root|(?:div|main)[^<>]{0,200}\sid=["']?(?:root|app|main-app|q-app|__next|__nuxt|___gatsby)(?![\w-]))"""
     rb"[^<>]{0,200}>\s*(?:(?:loading[^<]{0,20})?</|<[^<>]{0,200}(?:spin|loader|splash|loading(?!=)))"
 )
-_USUAL_EMPTY_MOUNT = re.compile(rb'id="(?:root|app|__next|__nuxt)"></')
+_USUAL_EMPTY_MOUNTS = [b'id="%s"></' % name for name in (b"root", b"app", b"__next", b"__nuxt")]
 """The commonest forms of `_EMPTY_MOUNT`, quick enough to look for in every page."""
 _SURROUND = re.compile(rb"<(title|nav|header|footer)[\s>].*?(?:</\1\s*>|\Z)", re.DOTALL)
 _STATEMENT = re.compile(rb"<(?:p|td)(?:\s[^<>]*)?>\s*+(?!<|loading|please wait|copyright|&copy;|\xc2\xa9).", re.DOTALL)
@@ -79,7 +79,7 @@ def obstacle_in(response: Response) -> Obstacle:
     if not (is_refusal or _DEMAND.search(title) or may_be_empty(body)):
         return ""
     code = body[:500_000].lower()
-    if not (is_refusal or b"<script" in code or b"<form" in code or b"<iframe" in code or _DEMAND.search(title)):
+    if not (is_refusal or has_any(code, (b"<script", b"<form", b"<iframe")) or _DEMAND.search(title)):
         return ""
     shown = shown_markup(body)
     text = b" ".join(passages_in(shown))
@@ -90,10 +90,10 @@ def obstacle_in(response: Response) -> Obstacle:
 
 def may_be_empty(body: bytes) -> bool:
     """Whether a page has so few links and paragraphs, or such a mount point, that it is worth a closer look."""
-    elements = body.count(b"<a ")
+    elements = count_in(body, b"<a ")
     if elements <= _FEW_ELEMENTS:
-        elements += body.count(b"<p>") + body.count(b"<p ")
-    return elements <= _FEW_ELEMENTS or _USUAL_EMPTY_MOUNT.search(body) is not None
+        elements += count_in(body, b"<p>") + count_in(body, b"<p ")
+    return elements <= _FEW_ELEMENTS or has_any(body, _USUAL_EMPTY_MOUNTS)
 
 
 def _is_challenge(code: bytes, title: bytes, text: bytes, is_refusal: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Protocol
 
@@ -47,10 +47,14 @@ class Supply(Protocol):
     def is_behind(self) -> bool:
         """Whether so many pages wait to be read that no more should be fetched for now."""
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether any host is idle until pages have been read."""
+
     def learn(self, outcome: Outcome, response: Response | None) -> Iterable[str]:
         """Takes in a URL's outcome, and returns the hosts that there may now be more URLs for."""
 
-    def poll(self, seconds: float) -> Iterable[str]:
+    def poll(self, seconds: float) -> Collection[str]:
         """Waits at most `seconds` for pages to be read, and returns the hosts that there may now be more URLs for."""
 
     def more(self, host: str) -> list[Entry]:

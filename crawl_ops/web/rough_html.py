@@ -1,6 +1,9 @@
 """A rough look at HTML as bytes, for what fetch must decide at once. It builds no tree, and takes linear time."""
 
 import re
+from collections.abc import Iterable
+
+import stringzilla
 
 from crawl_ops.web.response import Response
 
@@ -20,6 +23,16 @@ def is_plain_html(response: Response) -> bool:
     return bool(is_html) and b"\0" not in start
 
 
+def count_in(body: bytes, sign: bytes) -> int:
+    """Does as `bytes.count`, with SIMD. Every page is searched for some twenty signs."""
+    return int(stringzilla.count(body, sign))
+
+
+def has_any(body: bytes, signs: Iterable[bytes]) -> bool:
+    """Whether a page has any of these signs."""
+    return any(stringzilla.contains(body, sign) for sign in signs)
+
+
 def title_in(body: bytes) -> bytes:
     """Returns a page's title in lower case, or nothing if there is none near its start."""
     return match[1].strip().lower() if (match := _TITLE.search(body, 0, 20_000)) else b""
@@ -32,4 +45,4 @@ def shown_markup(body: bytes) -> bytes:
 
 def passages_in(markup: bytes) -> list[bytes]:
     """Returns the stretches of text between the tags."""
-    return [passage for passage in map(bytes.strip, _TAG.split(markup)) if passage]
+    return list(filter(None, map(bytes.strip, _TAG.split(markup))))

@@ -3,6 +3,7 @@
 import re
 
 from crawl_ops.fetch.obstacles import says_little
+from crawl_ops.web.rough_html import has_any
 
 _ROOT_SIGN = re.compile(rb"""id=["']?(?:root|app|q-app|__next|__nuxt|___gatsby|svelte)["'\s>]""")
 _OTHER_SIGNS = (b"<app-root", b"__sveltekit", b'/config/environment"', b"BAILOUT_TO_CLIENT", b"></main>")
@@ -22,7 +23,7 @@ _MOST_MARKUP = 60_000
 
 def has_app_root(body: bytes) -> bool:
     """Whether a page has the element that a framework fills, or another of its marks."""
-    return _ROOT_SIGN.search(body) is not None or any(sign in body for sign in _OTHER_SIGNS)
+    return _ROOT_SIGN.search(body) is not None or has_any(body, _OTHER_SIGNS)
 
 
 def has_only_surround(shown: bytes) -> bool:

@@ -5,7 +5,7 @@ import re
 from crawl_ops.fetch.browser.app_roots import has_app_root, has_only_surround
 from crawl_ops.fetch.obstacles import may_be_empty, own_markup, says_little
 from crawl_ops.web.response import Response
-from crawl_ops.web.rough_html import is_plain_html, passages_in, shown_markup
+from crawl_ops.web.rough_html import count_in, has_any, is_plain_html, passages_in, shown_markup
 
 _BINDING = re.compile(
     rb"\s(?:data-)?(?:ng-(?:app|controller|repeat|bind|view)|ui-view|v-(?:cloak|for|if|text|html)|x-(?:for|text|html))"
@@ -42,10 +42,10 @@ def needs_scripts(response: Response) -> bool:
     body = response.body
     # Marks of an app stand near the top, so a long page costs no more than a short one.
     start = body[:_START_BYTES]
-    has_bindings = _has_braces_in_text(body) or any(sign in start for sign in _BINDING_SIGNS)
-    has_empty_place = any(sign in start for sign in _USUAL_EMPTY_PLACES)
-    is_small = has_empty_place or (start.count(b"</p>") <= _FEW_PARAGRAPHS and may_be_empty(body))
-    is_app = len(body) <= _LARGEST_SHELL and body.count(b"</p>") <= _SHELL_PARAGRAPHS and has_app_root(body)
+    has_bindings = (has_any(body, [b"{{"]) and _has_braces_in_text(body)) or has_any(start, _BINDING_SIGNS)
+    has_empty_place = has_any(start, _USUAL_EMPTY_PLACES)
+    is_small = has_empty_place or (count_in(start, b"</p>") <= _FEW_PARAGRAPHS and may_be_empty(body))
+    is_app = len(body) <= _LARGEST_SHELL and count_in(body, b"</p>") <= _SHELL_PARAGRAPHS and has_app_root(body)
     if not (has_bindings or is_small or is_app) or not is_plain_html(response) or not _RUNNING_SCRIPT.search(body):
         return False
     shown = shown_markup(body)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from crawl_ops.frontier.traps.figures import CALENDAR_WORDS, figures_in
-from crawl_ops.web.rough_html import passages_in, shown_markup, title_in
+from crawl_ops.web.rough_html import count_in, passages_in, shown_markup, title_in
 from crawl_ops.web.urls import origin_of
 
 _WORD = re.compile(rb"[a-z0-9]+|[\x80-\xff]+")
@@ -34,7 +34,7 @@ class Fingerprint(NamedTuple):
 
 def outline_of(url: str, body: bytes) -> bytes:
     """Returns a page's number of tags and its title's words: cheap, and soon repeated by pages from one template."""
-    return b"%d %s" % (body.count(b"<"), b" ".join(_own_words(title_in(body), _echo(url))))
+    return b"%d %s" % (count_in(body, b"<"), b" ".join(_own_words(title_in(body), _echo(url))))
 
 
 def is_folder_listing(body: bytes) -> bool:

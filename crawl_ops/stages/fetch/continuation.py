@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import partial
 
 import msgspec
 
@@ -65,6 +65,8 @@ class Continuation:
         self._unsettled = Counter[str]()
         self._unread = Counter[str]()
         """The pages of each host whose links are awaited. They count as unsettled."""
+        self._starved: set[str] = set()
+        """The hosts that have nothing to do until then."""
         for host in fetch_list.hosts:
             self._take(host.entries)
         self._take(outcome.entry for outcome in earlier if outcome.entry.url not in self._taken)
@@ -88,7 +90,7 @@ class Continuation:
             return self._gather([opic.redirected_entry(source, outcome.target, outcome.target_spelling)])
         if not (response and outcome.has_body):
             return set()
-        self.traps.look_at(source, response, cache(partial(self._links_in, source, response)))
+        self.traps.look_at(source, response, partial(self._links_in, source, response))
         goes_on = has_room and not is_unjudged and self._candidates < _MOST_CANDIDATES
         if self._reader.submit(source, response, goes_on) and goes_on:
             self._unread[host_of(source.url)] += 1
@@ -103,12 +105,19 @@ class Continuation:
     def is_behind(self) -> bool:
         return self._reader.is_behind
 
+    @property
+    def is_awaited(self) -> bool:
+        return bool(self._starved) or self.is_behind
+
     def poll(self, seconds: float) -> set[str]:
         hosts = set()
-        for source, entries in self._reader.collect(seconds):
+        for source, entries in self._reader.collect(seconds, bool(self._starved)):
             _count_down(self._unread, host := host_of(source.url))
             _count_down(self._unsettled, host)
-            hosts |= {host, *self._gather(entries)}
+            hosts |= self._gather(entries)
+            if host in self._starved and host not in self._unread:
+                self._starved.remove(host)
+                hosts.add(host)
         return hosts
 
     def _links_in(self, source: Entry, response: Response) -> list[str]:
@@ -145,6 +154,8 @@ class Continuation:
 
     def more(self, host: str) -> list[Entry]:
         most = self._pages_left(host)
+        if host in self._unread:
+            self._starved.add(host)
         if most <= 0 or host in self._unread:
             return []
         wave = self._links(host, most) or self._guesses(host)

@@ -24,7 +24,7 @@ class Exploration:
     It stores nothing: finish draws the same conclusions from the same pages, and stores them.
     """
 
-    is_busy = is_behind = False
+    is_busy = is_behind = is_awaited = False
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """Parses pages in other processes while fetch goes on, for their links now and for the parse stage later."""
 
+import time
 from collections import Counter, deque
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ MAX_SECONDS = 5
 _MOST_LOST = 3
 """Processes, to the pages of one host."""
 _QUICK_TYPES, _QUICK_BYTES = (HTML, XHTML, "text/plain"), 2**21
-_BATCH_PAGES, _BATCH_BYTES = 16, 2**19
+_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 16, 2**19, 0.25
 _BATCHES_BEHIND = 3
 """For each process. The pages that wait are held in memory."""
 
@@ -58,6 +59,7 @@ class Reader:
         self._lost = Counter[str]()
         self._awaited = deque[_Page]()
         self._batch: list[_Page] = []
+        self._batch_due = 0.0
 
     @property
     def is_busy(self) -> bool:
@@ -78,14 +80,19 @@ class Reader:
         if not (wants_links or (is_whole and has_time)) or self._has_given_up(source):
             return False
         self._awaited.append(page := _Page(source, response, not is_whole, wants_links))
+        self._batch_due = self._batch_due if self._batch else time.monotonic() + _BATCH_SECONDS
         self._batch.append(page)
         if len(self._batch) >= _BATCH_PAGES or sum(len(each.response.body) for each in self._batch) >= _BATCH_BYTES:
             self._send()
         return True
 
-    def collect(self, seconds: float) -> list[tuple[Entry, list[Entry]]]:
-        """Caches the pages that have been read, and returns the entries of those whose links were wanted."""
-        if self._batch and self._pool.pending < self._processes:
+    def collect(self, seconds: float, is_urgent: bool) -> list[tuple[Entry, list[Entry]]]:
+        """Caches the pages that have been read, and returns the entries of those whose links were wanted.
+
+        Pages gather into batches for a moment, which saves CPU, unless the caller has to wait for them.
+        """
+        is_due = is_urgent or seconds > 0 or time.monotonic() >= self._batch_due
+        if self._batch and is_due and self._pool.pending < self._processes:
             self._send()
         results = self._pool.collect(self._processes, seconds)
         done = [(self._awaited.popleft(), _READING.decode(result)) for result in results]
