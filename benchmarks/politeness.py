@@ -8,6 +8,7 @@ import argparse
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,20 +21,15 @@ from crawl_ops.storage.segment import Segment
 DELAY = 1.0
 LATENCY = 0.1
 SHARE_HANGING = 0.05
+MODES = {"default": (), "archive_only": ("archive_only=true",)}
 FETCH_TARGET = 0.85
+ROUNDS_TARGETS = {(100, "default"): 0.85, (500, "default"): 0.40, (500, "archive_only"): 0.60}
+"""By the number of hosts and the mode. These are the crawls that run, unless others are asked for."""
 _LEGEND = """\
 pages         those of the hosts that don't hang, without robots.txt
 fetch         from a round's first request to the end of its last, hanging ones too, as the sites saw it, and one delay
 whole rounds  from the start of the command to the end of the last round that counts
 last          one more round, which does not count: with no round to carry work over to, it waits for the time-outs"""
-
-
-class Mode(NamedTuple):
-    settings: tuple[str, ...]
-    rounds_target: float
-
-
-MODES = {"default": Mode((), 0.40), "archive_only": Mode(("archive_only=true",), 0.60)}
 
 
 class Round(NamedTuple):
@@ -45,16 +41,18 @@ class Round(NamedTuple):
 
 def main() -> None:
     options = _options()
-    hanging = round(options.hosts * SHARE_HANGING)
-    allowed = (options.hosts - hanging) / (DELAY + LATENCY)
-    print(f"{options.hosts} hosts, of which {hanging} hang: politeness allows {allowed:.0f} pages a second\n{_LEGEND}")
+    print(_LEGEND)
     sound = True
-    for name in [options.mode] if options.mode else MODES:
-        print(f"\n{name}", flush=True)
-        settings = [f"fetch.delay={DELAY}", f"max_rounds={options.rounds + 1}", *MODES[name].settings, *options.set]
-        with StrictSites(options.hosts, hanging, DELAY, LATENCY) as sites, tempfile.TemporaryDirectory() as folder:
+    for hosts, mode in product(options.hosts, MODES) if options.hosts else ROUNDS_TARGETS:
+        if options.mode not in (None, mode):
+            continue
+        hanging = round(hosts * SHARE_HANGING)
+        allowed = (hosts - hanging) / (DELAY + LATENCY)
+        print(f"\n{mode}: {hosts} hosts, of which {hanging} hang, allow {allowed:.0f} pages a second", flush=True)
+        settings = [f"fetch.delay={DELAY}", f"max_rounds={options.rounds + 1}", *MODES[mode], *options.set]
+        with StrictSites(hosts, hanging, DELAY, LATENCY) as sites, tempfile.TemporaryDirectory() as folder:
             try:
-                sound &= _run(sites.hosts, Path(folder), settings, allowed, MODES[name].rounds_target)
+                sound &= _run(sites.hosts, Path(folder), settings, allowed, ROUNDS_TARGETS.get((hosts, mode)))
             except CommandFailed as failure:
                 print(f"  {failure}")
                 sound = False
@@ -63,17 +61,17 @@ def main() -> None:
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.politeness", description=__doc__)
-    parser.add_argument("--hosts", type=int, default=500, help="(default: 500)")
+    parser.add_argument("--hosts", type=int, nargs="+", default=[], help="(default: 100 and 500, which have targets)")
     parser.add_argument("--rounds", type=int, default=3, help="(default: 3)")
     parser.add_argument("--mode", choices=MODES, help="(default: both)")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a further crawl setting")
     options = parser.parse_args()
-    if min(options.hosts, options.rounds) < 1:
+    if min([*options.hosts, options.rounds]) < 1:
         parser.error("--hosts and --rounds must be at least 1")
     return options
 
 
-def _run(hosts: list[Host], folder: Path, settings: list[str], allowed: float, rounds_target: float) -> bool:
+def _run(hosts: list[Host], folder: Path, settings: list[str], allowed: float, rounds_target: float | None) -> bool:
     """Returns whether the crawl was polite, and kept every page that it was sent."""
     before, started_at = time.process_time(), time.time()
     usage = local_crawl.crawl(folder, [host.seed for host in hosts], settings)
@@ -92,8 +90,8 @@ def _run(hosts: list[Host], folder: Path, settings: list[str], allowed: float, r
         ("whole rounds", rounds[-1].ended_at - started_at, rounds_target),
     ):
         share = pages / seconds / allowed
-        verdict = "met" if share >= target else "MISSED"
-        print(f"  {label:<14}{pages / seconds:.0f} pages/s, {share:.1%} of the limit; target {target:.0%}: {verdict}")
+        verdict = f"; target {target:.0%}: {'met' if share >= target else 'MISSED'}" if target else ""
+        print(f"  {label:<14}{pages / seconds:.0f} pages/s, {share:.1%} of the limit{verdict}")
     print(f"  CPU           {usage.cpu_seconds:.0f} s in {usage.seconds:.0f} s, and {serving:.0f} s for the sites")
 
     violations = [violation for host in hosts for violation in host.violations]

@@ -14,11 +14,12 @@ from pathlib import Path
 from benchmarks.peers import report
 from benchmarks.peers.cache import Unavailable
 from benchmarks.peers.crawlers import Crawler, CrawlOps, Heritrix, PythonPeer, Wget
-from benchmarks.peers.report import Result
+from benchmarks.peers.report import CRAWL4AI, FEW_SITES, ONE_HOST, Result
 from benchmarks.peers.sites import PACKAGES, Site, nginx, packaged_site, serving
 from benchmarks.usage import CommandFailed, last_words
 
-ONE_HOST = "one-host"
+FEW_PACKAGES = ("python3.11-doc", "postgresql-doc-15", "git-doc", "python-django-doc")
+"""Crawl4AI would take about five minutes over all seven, so it is compared with crawl-ops on these."""
 RUNS: dict[str, Callable[[list[str]], Crawler]] = {
     report.OURS: CrawlOps,
     report.ARCHIVE_ONLY: lambda settings: CrawlOps(["archive_only=true", *settings]),
@@ -27,6 +28,8 @@ RUNS: dict[str, Callable[[list[str]], Crawler]] = {
     "crawlee": lambda _: PythonPeer("crawlee_parsel.py"),
     report.WGET: lambda _: Wget(),
     "heritrix": lambda _: Heritrix(),
+    FEW_SITES: CrawlOps,
+    CRAWL4AI: lambda _: PythonPeer("crawl4ai_http.py"),
     ONE_HOST: CrawlOps,
 }
 
@@ -37,25 +40,29 @@ def main() -> None:
     nginx()
     sites = [Site(str(folder), folder) for folder in options.folders] or list(map(packaged_site, options.sites))
     largest, cores = max(sites, key=Site.read_pages), len(os.sched_getaffinity(0))
-    crawlers = _install([name for name in RUNS if name in options.runs], options.set)
+    few = [site for site in sites if site.name in FEW_PACKAGES] or sites
+    other_sites = {FEW_SITES: few, CRAWL4AI: few, ONE_HOST: [largest]}
+    wanted = {*options.runs, FEW_SITES} if CRAWL4AI in options.runs else options.runs
+    crawlers = _install([name for name in RUNS if name in wanted], options.set)
     print(f"{', '.join(site.name for site in sites)}; {cores} cores; load {os.getloadavg()[0]:.1f} at the start")
     print(f"\n{report.HEADING}", flush=True)
     results: dict[str, Result] = {}
     for name, crawler in crawlers.items():
         try:
-            results[name] = _run(crawler, [largest] if name == ONE_HOST else sites)
+            results[name] = _run(crawler, other_sites.get(name, sites))
             print(report.row(name, results[name]), flush=True)
         except CommandFailed as failure:
             print(f"{name:<14}failed: {failure}", flush=True)
     complete = bool(results) and len(results) == len(crawlers)
 
-    targets = list(report.targets(results))
-    if alone := results.pop(ONE_HOST, None):
+    if ONE_HOST in results:
         print(f"{ONE_HOST} is {report.OURS} on {largest.name} alone.")
-        targets.append(report.cores_target(alone.usage, cores))
-    if results:
-        print("", *report.ratios(results), "", *report.differences(results), sep="\n")
-    print("", *targets, sep="\n")
+    if on_all := {name: result for name, result in results.items() if name not in other_sites}:
+        print("", *report.ratios(on_all), "", *report.differences(on_all), sep="\n")
+    if on_few := {name: results[name] for name in (FEW_SITES, CRAWL4AI) if name in results}:
+        print(f"\n{FEW_SITES} is {report.OURS} on the sites of {CRAWL4AI}: {', '.join(site.name for site in few)}.")
+        print(*report.differences(on_few), sep="\n")
+    print("", *report.targets(results), sep="\n")
     sys.exit(0 if complete else 1)
 
 

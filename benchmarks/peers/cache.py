@@ -39,11 +39,11 @@ def debian_package(name: str) -> Path:
 
 
 def peers_python() -> Path:
-    """One that has Scrapy and Crawlee, and is of the same version as the product's."""
+    """One that has Scrapy, Crawlee and Crawl4AI, and is of the same version as the product's."""
     uv, pins = Path(sys.executable).with_name("uv"), PROGRAMS / "requirements.txt"
 
     def install(folder: Path) -> None:
-        problem = "Scrapy and Crawlee could not be installed"
+        problem = "Scrapy, Crawlee and Crawl4AI could not be installed"
         _run(folder, problem, uv, "venv", "--relocatable", "--python", sys.executable, ".")
         _run(folder, problem, uv, "pip", "install", "--python", "bin/python", "--compile-bytecode", "-r", pins)
 

@@ -37,11 +37,13 @@ class CrawlOps:
 
 
 class PythonPeer:
+    """Its home is the run's folder, so that it keeps no cache from one run to the next."""
+
     def __init__(self, script: str) -> None:
         self._command = [peers_python(), PROGRAMS / script]
 
     def crawl(self, folder: Path, seeds: list[str]) -> Usage:
-        return measure([*self._command, *seeds], folder, _variables())
+        return measure([*self._command, *seeds], folder, _variables() | {"HOME": str(folder)})
 
     def saved(self, folder: Path) -> int:
         with (folder / "pages.jsonl").open("rb") as lines:

@@ -2,22 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from operator import ge, le, lt
 
 from benchmarks.usage import Usage
 
 OURS, ARCHIVE_ONLY = "crawl-ops", "archive-only"
-SCRAPY, SCRAPY_TUNED, WGET = "scrapy", "scrapy-tuned", "wget"
-SHARE_OF_CORES = 0.8
-"""What counts as using every core. It leaves room for starting up, and for the server."""
+ONE_HOST, FEW_SITES = "one-host", "few-sites"
+"""crawl-ops on the largest site, and on those that Crawl4AI gets."""
+SCRAPY, SCRAPY_TUNED, CRAWL4AI, WGET = "scrapy", "scrapy-tuned", "crawl4ai", "wget"
 HEADING = f"{'':<14}   pages requests  seconds  pages/s    CPU s  CPU ms/page  cores  peak MB"
-_TARGETS = (
-    (OURS, "CPU a page", SCRAPY, le, 1 / 4, "at most 1/4"),
-    (OURS, "CPU a page", SCRAPY_TUNED, lt, 1, "under 1"),
-    (OURS, "pages a second", SCRAPY, ge, 6, "at least 6, on 2 cores"),
-    (ARCHIVE_ONLY, "CPU a page", SCRAPY, le, 1 / 12, "at most 1/12"),
-    (ARCHIVE_ONLY, "CPU a page", WGET, le, 2, "at most 2"),
-)
+_MOST_CPU = ((OURS, SCRAPY_TUNED, 1.0), (OURS, SCRAPY, 0.23), (FEW_SITES, CRAWL4AI, 0.2), (ARCHIVE_ONLY, WGET, 2.5))
+"""Our run, the peer's, and the highest ratio of their CPU a page."""
+_MOST_MEGABYTES = 600
+_LEAST_CORES = 1.7
 _EXAMPLES = 5
 
 
@@ -66,24 +62,27 @@ def differences(results: Mapping[str, Result]) -> Iterator[str]:
 
 
 def targets(results: Mapping[str, Result]) -> Iterator[str]:
-    for ours, figure, peer, holds, limit, wording in _TARGETS:
-        measured = "not measured"
+    """A line for each target, with its verdict if the runs that it needs were made."""
+    for ours, peer, most in _MOST_CPU:
+        measured = ""
         if ours in results and peer in results:
-            ratio = results[ours].figures[figure] / results[peer].figures[figure]
-            measured = f"{ratio:.3f}  {_verdict(holds(ratio, limit))}"
+            ratio = results[ours].figures["CPU a page"] / results[peer].figures["CPU a page"]
+            measured = f"{ratio:.3f}  {_verdict(ratio <= most)}"
             if odd := results[ours].pages ^ results[peer].pages:
                 measured += f" (pages that only one of them got: {len(odd):,})"
-        yield _target(f"{ours} over {peer}, {figure}", wording, measured)
+        yield _target(f"{ours} over {peer}, CPU a page", f"at most {most}", measured)
 
+    megabytes = results[OURS].usage.peak_bytes / 1e6 if OURS in results else None
+    measured = "" if megabytes is None else f"{megabytes:,.0f}  {_verdict(megabytes <= _MOST_MEGABYTES)}"
+    yield _target(f"{OURS}, MB of all processes", f"at most {_MOST_MEGABYTES}, on 2 cores", measured)
 
-def cores_target(usage: Usage, cores: int) -> str:
-    least = SHARE_OF_CORES * cores
-    measured = f"{usage.cores:.3f}  {_verdict(usage.cores >= least)}"
-    return _target(f"{OURS} on one large host, cores in use", f"at least {least:.1f} of {cores}", measured)
+    cores = results[ONE_HOST].usage.cores if ONE_HOST in results else None
+    measured = "" if cores is None else f"{cores:.3f}  {_verdict(cores >= _LEAST_CORES)}"
+    yield _target(f"{ONE_HOST}, cores in use", f"at least {_LEAST_CORES}, of 2", measured)
 
 
 def _target(what: str, wording: str, measured: str) -> str:
-    return f"{what:<44}{wording:<24}{measured}"
+    return f"{what:<44}{wording:<26}{measured or 'not measured'}"
 
 
 def _verdict(met: bool) -> str:

@@ -22,6 +22,8 @@ PACKAGES = {
 }
 """With the folder of each under /usr/share/doc."""
 _FIRST_ADDRESS = IPv4Address("127.0.5.1")
+_ROBOTS = r'location = /robots.txt { try_files $uri @open; } location @open { return 200 "User-agent: *\nAllow: /\n"; }'
+"""Every site has one, since Crawl4AI would ask for a missing one again before each page."""
 _CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
 events { worker_connections 1000; }
@@ -79,7 +81,7 @@ def serving(sites: Sequence[Site], scratch: Path) -> Iterator[Visit]:
     for address, site in hosts.items():
         (scratch / address).symlink_to(site.folder.absolute())  # So that no path needs quoting.
         listings, home = ("off", "index.html") if site.has_home_page else ("on", "")
-        servers += f"server {{ listen {address}:{port}; root {address}; autoindex {listings}; }}\n"
+        servers += f"server {{ listen {address}:{port}; root {address}; autoindex {listings}; {_ROBOTS} }}\n"
         visit.seeds.append(f"http://{address}:{port}/{home}")
     (scratch / "nginx.conf").write_text(_CONFIGURATION % servers)
     with subprocess.Popen([nginx(), "-p", f"{scratch}/", "-e", "stderr", "-c", "nginx.conf"]) as server:
