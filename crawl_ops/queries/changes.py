@@ -46,7 +46,7 @@ def change_sets(crawl: Crawl, before: int | None = None, limit: int = 10) -> Sli
 
     Of the sets that have no change, only the crawl's newest is returned.
     """
-    numbers = [number for number in reversed(crawl.numbers("segments")) if before is None or number < before]
+    numbers = crawl.plans.descending(before)
     segments = map(crawl.segment, islice(numbers, _MOST_ROUNDS_READ))
     closed = ((each.number, each.plan, done) for each in segments if (done := each.done()))
     fetching = (each for each in closed if each[1].kind in ("crawl", "revisit", "import"))

@@ -56,8 +56,7 @@ def round_report(crawl: Crawl, number: int) -> RoundReport:
 
 def recent_rounds(crawl: Crawl, before: int | None = None, limit: int = 20) -> list[RoundReport]:
     """Returns the reports of the rounds numbered below `before`, newest first."""
-    numbers = (number for number in reversed(crawl.numbers("segments")) if before is None or number < before)
-    segments = (segment for segment in map(crawl.segment, numbers) if segment.has("plan.json"))
+    segments = (segment for segment in map(crawl.segment, crawl.plans.descending(before)) if segment.has("plan.json"))
     return [_report(segment) for segment in islice(segments, limit)]
 
 

@@ -193,8 +193,8 @@ class Crawl(Folder):
 
     def segments(self, newest_first: bool = False) -> Iterator[Segment]:
         """Yields the segments of the rounds that have been opened, in order."""
-        numbers = range(1, self.plans.newest() + 1)
-        for number in reversed(numbers) if newest_first else numbers:
+        numbers = self.plans.descending()
+        for number in numbers if newest_first else reversed(numbers):
             if (segment := self.segment(number)).has("plan.json"):
                 yield segment
 

@@ -30,6 +30,10 @@ class Series:
             number += 1
         return number
 
+    def descending(self, before: int | None = None) -> range:
+        """Returns all the numbers, or those below `before`, newest first."""
+        return range(self.newest() if before is None else min(self.newest(), before - 1), 0, -1)
+
     def add(self, number: int, record: object) -> bool:
         """Commits a record. Returns False if its number is taken."""
         if not self._folder.commit(self.name(number), record):
