@@ -141,7 +141,7 @@ def _one_line(spans: list[Span]) -> str:
 
 def _inline(spans: list[Span]) -> str:
     """Writes spans with struck runs outermost, links in those, and emphasis in the links."""
-    if len(spans) == 1 and not (spans[0].marks or spans[0].link or spans[0].image or _may_be_markup(spans[0].text)):
+    if len(spans) == 1 and not spans[0].link and _is_as_written(spans[0]):
         return spans[0].text
     marks, is_linked = 0, False
     for span in spans:
@@ -155,25 +155,27 @@ def _inline(spans: list[Span]) -> str:
 
 
 def _linked(spans: list[Span]) -> str:
-    line, link, start = "", "", 0
+    parts, link, start = [""], "", 0
     for end, span in enumerate([*spans, _END]):
         if span.link == link or not (link or span.link.startswith(_SCHEMES)):
             continue
-        if start < end:
-            inner = _styled(spans[start:end])
+        if run := spans[start:end]:
+            inner = run[0].text if len(run) == 1 and _is_as_written(run[0]) else _styled(run)
             if link and (label := inner.strip()):
                 inner = inner.replace(label, f"[{label}]({_address(link)})", 1)
-                if line[-1:] == "!" and inner[0] == "[":
-                    line = f"{line[:-1]}\\!"
-            elif inner[:1] == "`" == line[-1:]:
-                line += " "
-            line += inner
+                if parts[-1][-1:] == "!" and inner[0] == "[":
+                    parts[-1] = f"{parts[-1][:-1]}\\!"
+            elif inner[:1] == "`" == parts[-1][-1:]:
+                parts.append(" ")
+            if inner:
+                parts.append(inner)
         link, start = span.link if span.link.startswith(_SCHEMES) else "", end
-    return line
+    return "".join(parts)
 
 
 def _styled(spans: list[Span]) -> str:
-    pieces, style, text = [], 0, ""
+    pieces: list[tuple[str, str]] = []
+    style, text = 0, ""
     for span in spans:
         part, marks = span.text, span.marks
         if marks & _STYLES != style:
@@ -209,6 +211,10 @@ def _delimited(pieces: list[tuple[str, str]]) -> str:
                 text = text.replace(core, f"{'' if opens else ' '}~~{core}~~{'' if closes else ' '}", 1)
         line += f" {text}" if text[:1] == "`" == line[-1:] else text
     return line
+
+
+def _is_as_written(span: Span) -> bool:
+    return not (span.marks or span.image or _may_be_markup(span.text))
 
 
 def _may_be_markup(text: str) -> bool:

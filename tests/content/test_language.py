@@ -22,3 +22,8 @@ def test_a_declared_language_settles_a_close_call(text, tag, code):
 @pytest.mark.parametrize("tag", ["de", "ms", "xh", "x-default", "{{lang}}"])
 def test_a_declared_language_does_not_overrule_clear_text(tag):
     assert parse(f"<html lang={tag}><p>{ENGLISH}").language == "en"
+
+
+@pytest.mark.parametrize("tag", ["it", "en"])
+def test_a_long_text_is_not_judged_by_its_opening(tag):
+    assert parse(f"<html lang={tag}><p>{ENGLISH * 2}<p>{f'{ITALIAN} ' * 30}").language == "it"

@@ -133,3 +133,16 @@ def test_a_table_that_lays_the_page_out_is_no_table():
 def test_huge_spans_cost_little():
     page = parse("<table>" + "<tr><td colspan=99999 rowspan=99999>a<td>b" * 300)
     assert (page.text.split().count("b"), len(page.markdown) < 2_000_001) == (300, True)
+
+
+@pytest.mark.parametrize(
+    ("reference", "address"),
+    [
+        ("//a.test/b#c.d", "a.test/b#c.d"),
+        ("//a.test/b#", "a.test/b#"),
+        ("//a.test/b#é", "a.test/b#%C3%A9"),
+        ("//a.test/b #c", "a.test/b%20#c"),
+    ],
+)
+def test_a_link_keeps_its_fragment(reference, address):
+    assert parse(f'<p>See <a href="{reference}">this</a>').markdown.endswith(f"://{address})")
