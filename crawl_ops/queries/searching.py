@@ -11,7 +11,6 @@ from crawl_ops.search.index import SearchIndex
 from crawl_ops.search.records import Hit
 from crawl_ops.sinks.address import Connections, find_address
 from crawl_ops.sinks.lag import sink_status
-from crawl_ops.sinks.opening import in_words, make_sink
 from crawl_ops.sinks.search_choice import is_large, search_sink
 from crawl_ops.sinks.sink_index import SinkIndex
 from crawl_ops.sinks.systems.search_engine import SearchEngine, SearchFailed
@@ -72,6 +71,9 @@ def _index(crawl: Crawl, connections: Connections | None) -> Iterator[tuple[Sear
     if (setting := search_sink(crawl)) is None:
         yield current_index(crawl), Source()
         return
+    # Imported here to keep a local search quick.
+    from crawl_ops.sinks.opening import in_words, make_sink
+
     name, address = f"the sink {setting.to}", None
     try:
         address = find_address(setting.to, connections)

@@ -35,8 +35,9 @@ def one_crawl(name: str, request: Request, access: Granted) -> Response:
         context = {"seen": seen, "rounds": rounds, "hosts": hosts, "charts": charts, "chart_seconds": CHART_SECONDS}
         # A round that began later shows that someone has taken the crawl up again.
         since = rounds[0].started_at if rounds else 0
-        failed = access.failed_run(name, since) if seen.overview.status.state == "running" else None
-        return crawl_page(request, crawl, "crawl", failed=failed, **context)
+        now, troubles = seen.overview.status, seen.overview.troubles
+        failed = access.failed_run(name, since) if now.state == "running" else None
+        return crawl_page(request, crawl, "crawl", now=now, troubles=troubles, failed=failed, **context)
 
 
 @router.get("/crawls/{name}/hosts")

@@ -65,9 +65,13 @@ def page(request: Request, template: str, status_code: int = 200, /, **context: 
 
 
 def crawl_page(request: Request, crawl: Crawl, template: str, status_code: int = 200, /, **context: Any) -> Response:
-    """Renders one of a crawl's pages, adding its status as `now`, and its `troubles`, `settings` and `tally`."""
-    now, tally = status(crawl), crawl.totals(crawl.last_segment()).tally
-    context |= {"now": now, "troubles": troubles(crawl, now), "settings": crawl.newest_settings(), "tally": tally}
+    """Renders one of a crawl's pages, adding its status as `now`, and its `troubles`, `settings` and `tally`.
+
+    A caller that has `now` and `troubles` already passes both.
+    """
+    if "now" not in context:
+        context |= {"now": (now := status(crawl)), "troubles": troubles(crawl, now)}
+    context |= {"settings": crawl.newest_settings(), "tally": crawl.totals(crawl.last_segment()).tally}
     return page(request, template, status_code, **context)
 
 

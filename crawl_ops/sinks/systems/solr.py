@@ -79,7 +79,7 @@ class SolrSink:
         self._root, self._core = address.web_root_and_name("solr+https://host:8983/solr/core")
         self._columns, self._own = target.columns, {"crawl": target.crawl, "table": target.table}
         self._prefix = f"{target.crawl}:{target.table}:"
-        self._is_pages = target.table == "pages"
+        self._is_pages, self._takes_commits = target.table == "pages", False
         self._session = requests.Session()
         self._session.auth = (address.login, address.password) if address.login else None
         if ca := address.options.get("ca"):
@@ -149,6 +149,9 @@ class SolrSink:
         return {}
 
     def commit(self) -> None:
+        if not self._takes_commits:
+            with_retries(self._require_commits, CONNECT_SECONDS)
+            self._takes_commits = True
         with self._errors():
             self._solr.commit()
 
@@ -189,7 +192,6 @@ class SolrSink:
                 "add-copy-field": [{"source": n, "dest": f"{n}.exact"} for n in UNSTEMMED if f"{n}.exact" in missing],
             }
             self._request(f"{self._core}/schema", body=commands)
-        self._require_commits()
 
     def _fields(self) -> Iterator[dict[str, Any]]:
         for name, kind in (dict.fromkeys(self._own, str) | {**self._columns}).items():
@@ -202,15 +204,15 @@ class SolrSink:
 
     def _require_commits(self) -> None:
         """Writes a document and looks for it. While Solr replays its log after a crash, it ignores commits silently."""
-        update, soft, token = f"{self._core}/update", {"softCommit": "true"}, secrets.token_hex(8)
+        update, token = f"{self._core}/update", secrets.token_hex(8)
         try:
-            self._request(update, soft, [{"id": self._prefix, "digest": token}])
+            self._request(update, {"softCommit": "true"}, [{"id": self._prefix, "digest": token}])
         except Unavailable as error:
             if "missing required field" in str(error):
                 return  # A schema of the user's own.
             raise
         found = self._request(f"{self._core}/select", {"q": f"digest:{token}", "defType": "lucene", "rows": "0"})
-        self._request(update, soft, {"delete": self._prefix})
+        self._request(update, body={"delete": self._prefix})  # The commit that follows shows this.
         if not found["response"]["numFound"]:
             raise Unavailable(f"the core {self._core} shows no new documents yet, as when it is recovering")
 
