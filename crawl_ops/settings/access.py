@@ -1,5 +1,6 @@
 """The types of the settings by which a crawl reaches its sites. Their errors never repeat the value, or a file."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,18 @@ _MOST_BYTES = 1_000_000
 def is_secret_name(text: str) -> bool:
     """Says whether text names a secret: `crawl_ops_NAME` in any case, perhaps after a `$`."""
     return _SECRET_NAME.fullmatch(text) is not None
+
+
+def secret_in_environment(name: str, tried_connection: bool, prefix: str = "") -> tuple[str, str]:
+    """Returns the text in the variable of a secret's name in capitals, and that place in words, after `prefix`.
+
+    Raises InputError if it is not set.
+    """
+    if text := os.environ.get(variable := name.upper(), "").strip():
+        return text, f"{prefix}the variable {variable}"
+    if tried_connection:
+        raise InputError(f"{prefix}there is no connection {name}, and {variable} is not set on this worker")
+    raise InputError(f"{prefix}the variable {variable} is not set (only DAGs can read Airflow's connections)")
 
 
 def _secret_name(value: str) -> str:

@@ -1,6 +1,5 @@
 """A sink's address, which is a secret: in an Airflow connection inside a task, and otherwise in the environment."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from typing import Any, Self
 from urllib.parse import quote, unquote
 
 from crawl_ops.errors import InputError
+from crawl_ops.settings.access import secret_in_environment
 from crawl_ops.text import printable
 
 _URL = re.compile(
@@ -97,8 +97,4 @@ def find_address(name: str, connections: Connections | None = None) -> Address:
     """
     if connections and (address := connections(name)):
         return address
-    if text := os.environ.get(variable := name.upper(), "").strip():
-        return Address.parse(text, f"the variable {variable}")
-    if connections:
-        raise InputError(f"there is no connection {name}, and {variable} is not set on this worker")
-    raise InputError(f"the variable {variable} is not set (only DAGs can read Airflow's connections)")
+    return Address.parse(*secret_in_environment(name, connections is not None))

@@ -1,7 +1,7 @@
 """boto3's client for S3, and its failures in words."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -39,6 +39,16 @@ logging.getLogger("botocore.credentials").setLevel(logging.WARNING)
 def s3_client(**options: str | None) -> Any:
     """Returns a client. What `options` leave out, such as `endpoint_url`, comes from AWS's variables and files."""
     return boto3.Session().client("s3", config=CLIENT_CONFIG, **options)
+
+
+def listing_pages(request: Callable[[dict[str, Any]], Any], **first: int) -> Iterator[dict[str, Any]]:
+    """Yields the pages of a listing. `request` calls `list_objects_v2` with the arguments that say which page.
+
+    Unlike boto3's paginator, this lets the caller retry each request. `first` goes only to the first one.
+    """
+    yield (page := request(first))
+    while page.get("IsTruncated"):
+        yield (page := request({"ContinuationToken": page["NextContinuationToken"]}))
 
 
 def http_status(error: exceptions.ClientError) -> int:

@@ -1,7 +1,6 @@
 """Finds a secret by its name: in an Airflow connection inside a task, and otherwise in the environment."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from crawl_ops.errors import InputError
+from crawl_ops.settings.access import secret_in_environment
 from crawl_ops.text import printable
 
 _TEXTS = ("url", "login", "password", "token", "form")
@@ -53,14 +53,10 @@ def find_secret(setting: str, name: str) -> Secret:
 
     Raises InputError if it is missing or malformed. The message starts with `setting`, and repeats no part of a value.
     """
-    connections, variable = _connections.get(), name.upper()
+    connections = _connections.get()
     if connections and (fields := connections(name)) is not None:
         return _secret(f"{setting}: the connection {name}", fields)
-    if not (text := os.environ.get(variable, "").strip()):
-        if connections:
-            raise InputError(f"{setting}: there is no connection {name}, and {variable} is not set on this worker")
-        raise InputError(f"{setting}: the variable {variable} is not set (only DAGs can read Airflow's connections)")
-    source = f"{setting}: the variable {variable}"
+    text, source = secret_in_environment(name, connections is not None, f"{setting}: ")
     try:
         return _secret(source, json.loads(text) if text.startswith("{") else {"url": text})
     except json.JSONDecodeError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from crawl_ops.sinks.protocol import Held, Row, Target
 from crawl_ops.sinks.systems.markdown_files import HEAD_BYTES, file_content, file_name, held_in, omitted_from, page_path
 from crawl_ops.storage.addresses import S3Address
 from crawl_ops.storage.retries import with_retries
-from crawl_ops.storage.s3_client import http_status, s3_client, s3_errors
+from crawl_ops.storage.s3_client import http_status, listing_pages, s3_client, s3_errors
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -66,14 +67,10 @@ class S3Sink:
             self._client.close()
 
     def _listings(self, folder: str, first: int = 1000) -> Iterator[list[str]]:
-        position: dict[str, Any] = {"MaxKeys": first}
-        while position:
-            page = self._call(
-                lambda at: self._client.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix + folder, **at),
-                position,
-            )
+        query = {"Bucket": self._bucket, "Prefix": self._prefix + folder}
+        request = partial(self._call, lambda at: self._client.list_objects_v2(**query, **at))
+        for page in listing_pages(request, MaxKeys=first):
             yield [each["Key"].removeprefix(self._prefix) for each in page.get("Contents", ())]
-            position = {"ContinuationToken": page["NextContinuationToken"]} if page["IsTruncated"] else {}
 
     def _read(self, name: str) -> Held | None:
         try:

@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from crawl_ops.errors import StorageError
 from crawl_ops.storage.addresses import S3Address
 from crawl_ops.storage.retries import with_retries
-from crawl_ops.storage.s3_client import http_status, s3_errors
+from crawl_ops.storage.s3_client import http_status, listing_pages, s3_errors
 
 T = TypeVar("T")
 PART_BYTES = 64 * 2**20
@@ -135,12 +135,8 @@ class S3Files:
         return entries
 
     def _pages(self, **query: str) -> Iterator[dict[str, Any]]:
-        while True:
-            page = self._run(lambda client: client.list_objects_v2(Bucket=self._address.bucket, **query))
-            yield page
-            if not page.get("IsTruncated"):
-                return
-            query["ContinuationToken"] = page["NextContinuationToken"]
+        query["Bucket"] = self._address.bucket
+        return listing_pages(lambda at: self._run(lambda client: client.list_objects_v2(**query, **at)))
 
     def _key(self, name: str) -> str:
         return f"{self._address.path}/{name}".lstrip("/")
