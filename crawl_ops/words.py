@@ -15,7 +15,9 @@ UNSPACED = (
 # `\w` leaves out combining marks, with which the scripts of India write their vowels.
 _NO_LETTERS = re.compile(rf"([{UNSPACED}]+)|_|[^\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]")
 _ASCII_SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
-_BEYOND_ASCII = re.compile(rb"([\x80-\xff][\x80-\xff]*)")
+_ONLY_BEYOND_ASCII = bytes(code if code > 127 else 32 for code in range(256))
+_MASKED = bytes(min(code, 128) for code in range(256))
+_MASK = re.compile(rb"\x80\x80*")
 
 
 def words(text: str) -> list[str]:
@@ -36,13 +38,13 @@ def ascii_spaced(text: str) -> bytes:
 
 
 def beyond_ascii(text: bytes, replacements: Mapping[bytes, bytes]) -> bytes:
-    """Replaces each stretch of non-ASCII bytes by its entry in `replacements`.
+    """Replaces each stretch of non-ASCII bytes in what `ascii_spaced` returned by its entry in `replacements`.
 
     Most texts have few such stretches, and the same ones again and again, so a `Memo` suits.
     """
-    parts = _BEYOND_ASCII.split(text)
-    parts[1::2] = map(replacements.__getitem__, parts[1::2])
-    return b"".join(parts)
+    # A pattern that starts with one fixed byte is searched for many times faster than a range of them.
+    template = _MASK.sub(b"%s", text.translate(_MASKED))
+    return template % tuple(map(replacements.__getitem__, text.translate(_ONLY_BEYOND_ASCII).split()))
 
 
 def _spaced(stretch: bytes) -> bytes:
@@ -56,4 +58,4 @@ def _paired(match: re.Match[str]) -> str:
     return " ".join(["", *(map(str.__add__, run, run[1:]) if len(run) > 1 else run), ""]) or " "
 
 
-_SPACED = Memo(_spaced)
+_SPACED = Memo(_spaced, most_characters=1_000_000)

@@ -13,7 +13,7 @@ from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.links import Inlinks
 from crawl_ops.storage.records.pages import Page, get_pages, scan_pages
 
-_BATCH = 500
+_BATCH = 100
 _COLUMNS = ("title", "text", "language", "category", "duplicate_of", "rank")
 
 

@@ -17,11 +17,13 @@ import tantivy
 from xxhash import xxh3_64
 
 from crawl_ops.errors import NoRoom, StorageError
+from crawl_ops.search import forms
 from crawl_ops.search.schema import FORMAT, SCHEMA
 from crawl_ops.storage.files.local import DISK_FULL, LocalFiles, hard_link
 
 _CURRENT = "current.json"
 _PREFIX = "generation-"
+_FORMS = "forms"
 _FULL_BYTES = 2**20
 
 
@@ -59,6 +61,7 @@ class Snapshot:
 
     generation: Generation
     searcher: tantivy.Searcher
+    forms: tantivy.Searcher
 
 
 def open_current(folder: Path) -> Snapshot | None:
@@ -69,7 +72,8 @@ def open_current(folder: Path) -> Snapshot | None:
             with failures_named(folder):
                 path = folder / generation.name
                 if all(stamp.matches(path / name) for name, stamp in generation.files.items()):
-                    return Snapshot(generation, tantivy.Index.open(str(path)).searcher())
+                    searchers = (tantivy.Index.open(str(each)).searcher() for each in (path, path / _FORMS))
+                    return Snapshot(generation, *searchers)
         except StorageError:
             pass
         # An update may have replaced it meanwhile.
@@ -78,25 +82,31 @@ def open_current(folder: Path) -> Snapshot | None:
     return None
 
 
-def start(folder: Path, base: Generation | None) -> tuple[Path, tantivy.Index]:
-    """Creates an unpublished generation, as a copy of `base` or else empty. Returns its path and its index."""
+def start(folder: Path, base: Generation | None) -> tuple[Path, tantivy.Index, tantivy.Index]:
+    """Creates an unpublished generation, as a copy of `base` or else empty.
+
+    Returns its path, its index of pages and its dictionary of forms.
+    """
     path = folder / f"{_PREFIX}{secrets.token_hex(8)}"
     path.mkdir()
+    (path / _FORMS).mkdir()
     if base:
         for name in base.files:
             hard_link(folder / base.name / name, path / name)
-    index = tantivy.Index(SCHEMA, str(path))
-    index.config_reader("manual")
-    return path, index
+    indexes = tantivy.Index(SCHEMA, str(path)), tantivy.Index(forms.SCHEMA, str(path / _FORMS))
+    for index in indexes:
+        index.config_reader("manual")
+    return path, *indexes
 
 
 def publish(path: Path, round: int, base: Generation | None) -> Generation:
     """Makes the generation at `path` the current one, by one rename, as holding the rounds up to `round`."""
     files, inherited = {}, base.files if base else {}
-    for file in (file for file in path.iterdir() if file.suffix != ".lock"):
-        stamp = inherited.get(file.name)
-        is_same = base and stamp and file.samefile(path.parent / base.name / file.name)
-        files[file.name] = stamp if stamp and is_same else _stamp(file)
+    for file in (file for file in path.rglob("*") if file.is_file() and file.suffix != ".lock"):
+        name = str(file.relative_to(path))
+        stamp = inherited.get(name)
+        is_same = base and stamp and file.samefile(path.parent / base.name / name)
+        files[name] = stamp if stamp and is_same else _stamp(file)
     generation = Generation(FORMAT, path.name, round, files)
     with (path / _CURRENT).open("wb") as draft:
         draft.write(msgspec.json.encode(generation))

@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from tantivy import Query, Searcher
+from more_itertools import flatten
+from tantivy import Query
 
 from crawl_ops.errors import InputError
 from crawl_ops.search import folding, scoring
-from crawl_ops.search.generations import IndexFailure, discard_if_damaged, failures_named, open_current
+from crawl_ops.search.forms import forms_of
+from crawl_ops.search.generations import IndexFailure, Snapshot, discard_if_damaged, failures_named, open_current
 from crawl_ops.search.records import Hit, IndexedPage, IndexSummary, PageDescription, Results
 from crawl_ops.search.schema import FACETS, encodable, id_of, searched_fields, to_page
 from crawl_ops.search.snippets import snippet
 from crawl_ops.search.syntax import MAX_QUERY, ParsedQuery, is_sentence, parse
-from crawl_ops.search.terms import runs
+from crawl_ops.search.terms import runs, stemmed
 from crawl_ops.search.update import Update, updating
 
 T = TypeVar("T")
@@ -67,15 +70,16 @@ class SearchIndex:
             (0, max(offset + limit, _REORDERED)) if boosts and offset < _REORDERED else (offset, offset + limit)
         )
 
-        def best(searcher: Searcher) -> tuple[int, list[tuple[float, IndexedPage]]]:
-            ranking = folding.rank(searcher, scoring.build(parsed, searcher), end - start, start)
-            return ranking.total, [(score, to_page(searcher.doc(address))) for score, address in ranking.pages]
+        def best(index: Snapshot) -> Results:
+            ranking = folding.rank(index.searcher, scoring.build(parsed, index), end - start, start)
+            pages = [(score, to_page(index.searcher.doc(address))) for score, address in ranking.pages]
+            if boosts and not start:
+                boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:_REORDERED])
+                pages[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
+            shown = pages[offset - start :][:limit]
+            return Results(ranking.total, [_hit(page, score, parsed, index) for score, page in shown])
 
-        total, pages = self._read(best) or (0, [])
-        if boosts and not start:
-            boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:_REORDERED])
-            pages[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
-        return Results(total, [_hit(page, score, parsed) for score, page in pages[offset - start :][:limit]])
+        return self._read(best) or Results(0, [])
 
     def facets(
         self, query: str, *, site: str = "", language: str = "", category: str = ""
@@ -85,26 +89,29 @@ class SearchIndex:
         nothing: dict[str, dict[str, int]] = {name: {} for name in FACETS}
         if query.strip() and not parsed:
             return nothing
-        return self._read(lambda searcher: folding.count_facets(searcher, scoring.build(parsed, searcher))) or nothing
+        return self._read(lambda index: folding.count_facets(index.searcher, scoring.build(parsed, index))) or nothing
 
     def matching(self, query: str, urls: Iterable[str]) -> set[str]:
         """Returns those of the URLs whose pages match the query, copies included."""
         if not (parsed := parse(query)):
             return set()
         by_id = {id_of(url): url for url in urls}
-        found = self._read(lambda searcher: folding.by_id(searcher, scoring.build(parsed, searcher), list(by_id)))
+        found = self._read(lambda index: folding.by_id(index.searcher, scoring.build(parsed, index), list(by_id)))
         return {by_id[id_] for id_ in found or ()}
 
     def describe(self, url: str) -> PageDescription | None:
         """Returns a page as the index holds it, with its commonest terms, or None if it is not there."""
 
-        def find(searcher: Searcher) -> IndexedPage | None:
-            address = folding.by_id(searcher, Query.all_query(), [id_of(url)]).get(id_of(url))
-            return None if address is None else to_page(searcher.doc(address))
+        def find(index: Snapshot) -> IndexedPage | None:
+            address = folding.by_id(index.searcher, Query.all_query(), [id_of(url)]).get(id_of(url))
+            return None if address is None else to_page(index.searcher.doc(address))
 
         if (page := self._read(find)) is None:
             return None
-        counts = {name: Counter(" ".join(values).split()) for name, values in searched_fields(page).items()}
+        fields = searched_fields(page)
+        counts = {name: Counter(flatten(each.exact().split() for each in fields[name])) for name in fields}
+        words = flatten(each.words() for each in flatten(fields.values()))
+        counts["stems"] = Counter(stem for stem, _ in stemmed(words, page.language))
         return PageDescription(page, {name: dict(each.most_common(_TERMS_DESCRIBED)) for name, each in counts.items()})
 
     def summary(self) -> IndexSummary:
@@ -122,20 +129,20 @@ class SearchIndex:
         if not (has_operators and is_sentence(words)):
             return query
 
-        def is_copied(searcher: Searcher) -> bool:
-            hits = searcher.search(scoring.side_by_side(words), _COMPARED, count=False).hits
-            texts = (to_page(searcher.doc(address)).text for _, address in hits)
+        def is_copied(index: Snapshot) -> bool:
+            hits = index.searcher.search(scoring.side_by_side(words), _COMPARED, count=False).hits
+            texts = (to_page(index.searcher.doc(address)).text for _, address in hits)
             return any(" ".join(query.split()) in " ".join(text.split()) for text in texts)
 
         return " ".join(words) if self._read(is_copied) else query
 
-    def _read(self, read: Callable[[Searcher], T]) -> T | None:
-        """Calls `read` on the current searcher, rebuilding a damaged index once. Returns None if there is no index."""
+    def _read(self, read: Callable[[Snapshot], T]) -> T | None:
+        """Calls `read` on the current generation, rebuilding a damaged index once. Returns None if there is none."""
 
         def attempt() -> T | None:
             snapshot = open_current(self.folder)
             with failures_named(self.folder):
-                return read(snapshot.searcher) if snapshot else None
+                return read(snapshot) if snapshot else None
 
         try:
             return attempt()
@@ -146,6 +153,6 @@ class SearchIndex:
         return attempt()
 
 
-def _hit(page: IndexedPage, score: float, query: ParsedQuery) -> Hit:
-    passage, highlights = snippet(page.text, page.language, query.wanted)
+def _hit(page: IndexedPage, score: float, query: ParsedQuery, index: Snapshot) -> Hit:
+    passage, highlights = snippet(page.text, query.wanted, partial(forms_of, index.forms, language=page.language))
     return Hit(page.url, page.title, passage, highlights, score, page.language, page.category)

@@ -51,7 +51,7 @@ class PageDescription:
 
     page: IndexedPage
     terms: dict[str, dict[str, int]]
-    """For each field that is searched, its commonest terms and how often each occurs."""
+    """The commonest terms of each field that is searched, and the commonest `stems`, with how often each occurs."""
 
 
 @dataclass(frozen=True, slots=True)

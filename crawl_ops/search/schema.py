@@ -8,11 +8,11 @@ import msgspec
 import tantivy
 
 from crawl_ops.search.records import IndexedPage
-from crawl_ops.search.terms import Analysis
+from crawl_ops.search.terms import Analysis, stemmed_as
 from crawl_ops.text import language_code
 from crawl_ops.web.urls import host_of
 
-FORMAT = 3
+FORMAT = 4
 FACETS = "site", "language", "category"
 
 _MOST_LINK_BOOST = 0.3
@@ -27,8 +27,6 @@ def _schema() -> tantivy.Schema:
     builder.add_float_field("weight", fast=True)
     for name in ("title", "text", "anchors"):
         builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in ("title_stems", "stems"):
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     for name in ("whole_title", "filters"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in FACETS:
@@ -56,31 +54,23 @@ def filter_term(name: str, value: str) -> str:
     return f"{name}:{encodable(value).casefold()}"
 
 
-def searched_fields(page: IndexedPage) -> dict[str, list[str]]:
-    """Analyses a page into the values of each searched field, as terms with spaces between them."""
-    title, text = Analysis(page.title), Analysis(page.text)
-    anchors = {anchor: Analysis(anchor).exact() for anchor in dict.fromkeys(page.anchors)}
-    return {
-        "title": [title.exact()],
-        "text": [text.exact()],
-        "anchors": [anchors[anchor] for anchor in page.anchors],
-        "title_stems": [title.stems(page.language)],
-        "stems": [text.stems(page.language), Analysis(" ".join(anchors)).stems(page.language)],
-    }
+def searched_fields(page: IndexedPage) -> dict[str, list[Analysis]]:
+    """Analyses the values of each of a page's searched fields."""
+    return {"title": [Analysis(page.title)], "text": [Analysis(page.text)], "anchors": [*map(Analysis, page.anchors)]}
 
 
-def to_document(page: IndexedPage) -> tantivy.Document:
-    """Builds a page's Tantivy document: the stored page, its terms, its facets and its link weight."""
+def to_document(page: IndexedPage, fields: dict[str, list[Analysis]]) -> tantivy.Document:
+    """Builds a page's Tantivy document: the stored page, its `searched_fields`, its facets and its link weight."""
     document = tantivy.Document()
     document.add_bytes("page", _packed(page))
     document.add_integer("id", id_of(page.url))
     document.add_integer("group", id_of(page.duplicate_of or page.url))
     document.add_float("weight", _weight(page.link_score))
-    fields = searched_fields(page)
     for name, values in fields.items():
         for value in values:
-            document.add_text(name, value)
-    document.add_text("whole_title", " ".join(fields["title"][0].split()))
+            document.add_text(name, value.exact())
+    document.add_text("whole_title", " ".join(fields["title"][0].exact().split()))
+    document.add_text("filters", filter_term("stemmer", stemmed_as(page.language)))
     host = host_of(page.url)
     for name, value in zip(FACETS, (host, page.language, page.category), strict=True):
         document.add_integer(f"{name}_id", id_of(value))

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from tantivy import Occur, Query, Searcher
 
+from crawl_ops.search.forms import forms_of
+from crawl_ops.search.generations import Snapshot
 from crawl_ops.search.schema import SCHEMA, filter_term
 from crawl_ops.search.syntax import Condition, Filter, ParsedQuery, is_sentence
-from crawl_ops.search.terms import STEMMED, Analysis, is_unspaced, phrase_terms, stem
+from crawl_ops.search.terms import STEMMED, Analysis, is_unspaced, phrase_terms
 
-_TITLE, _TEXT, _ANCHORS = 2.0, 1.0, 1.0
+_FIELD_BOOSTS = {"title": 2.0, "text": 1.0, "anchors": 1.0}
 _OTHER_FORM = 0.6
 """What another form of a word is worth, beside the one that was typed."""
 _SIDE_BY_SIDE = 0.5
@@ -20,11 +22,11 @@ _SENTENCE = 60.0
 sentence must still beat those that have its words all over."""
 
 
-def build(query: ParsedQuery, searcher: Searcher) -> Query:
+def build(query: ParsedQuery, index: Snapshot) -> Query:
     """Returns the Tantivy query, with bonuses for words in the order typed and for a whole title."""
     required = dict.fromkeys(map(tuple, query.required))
-    clauses = [(Occur.Must, _any(_met(each, searcher) for each in choices)) for choices in required]
-    clauses += [(Occur.MustNot, _met(each, searcher, as_phrase=True)) for each in query.excluded]
+    clauses = [(Occur.Must, _any(_met(each, index) for each in choices)) for choices in required]
+    clauses += [(Occur.MustNot, _met(each, index, as_phrase=True)) for each in query.excluded]
     if not query.wanted:
         clauses.append((Occur.Must, Query.const_score_query(Query.all_query(), 1)))
     return Query.boolean_query(clauses + [(Occur.Should, bonus) for bonus in _bonuses(query)])
@@ -40,15 +42,15 @@ def among(query: Query, ids: Iterable[int]) -> Query:
     return _all([query, Query.const_score_query(Query.term_set_query(SCHEMA, "id", list(ids)), 0)])
 
 
-def _met(condition: Condition, searcher: Searcher, *, as_phrase: bool = False) -> Query:
+def _met(condition: Condition, index: Snapshot, *, as_phrase: bool = False) -> Query:
     if isinstance(condition, Filter):
-        return Query.const_score_query(_term("filters", filter_term(condition.name, condition.value)), 0)
+        return _filter(condition.name, condition.value)
     runs = condition.runs
     if len(runs) == 1 and is_unspaced(runs[0]):
-        return _word(runs[0], searcher)
+        return _word(runs[0], index)
     if condition.quoted or (as_phrase and len(runs) > 1):
         return _phrase(runs)
-    return _all(_word(run, searcher) for run in dict.fromkeys(runs))
+    return _all(_word(run, index) for run in dict.fromkeys(runs))
 
 
 def _bonuses(query: ParsedQuery) -> list[Query]:
@@ -68,29 +70,44 @@ def _bonuses(query: ParsedQuery) -> list[Query]:
 
 def _phrase(runs: Sequence[str]) -> Query:
     terms = phrase_terms(runs)
-    fields = ("title", _TITLE), ("text", _TEXT), ("anchors", _ANCHORS)
-    return _any(Query.boost_query(_sequence(name, terms), boost) for name, boost in fields)
+    return _any(Query.boost_query(_sequence(name, terms), boost) for name, boost in _FIELD_BOOSTS.items())
 
 
-def _word(run: str, searcher: Searcher) -> Query:
+def _word(run: str, index: Snapshot) -> Query:
     terms = phrase_terms([run])
-    stems = sorted({stem(run, language) for language in STEMMED} - {""})
-    in_title = Query.disjunction_max_query([_sequence("title", terms), *_other_forms("title_stems", stems, searcher)])
-    in_text = Query.disjunction_max_query([_sequence("text", terms), *_other_forms("stems", stems, searcher)])
-    fields = (in_title, _TITLE), (in_text, _TEXT), (_sequence("anchors", terms), _ANCHORS)
-    return _any(Query.boost_query(query, boost) for query, boost in fields)
+    forms = [(form, language) for language in STEMMED for form in forms_of(index.forms, run, language)]
+
+    def in_field(name: str) -> Query:
+        if len(run) == 1 and is_unspaced(run):
+            # Each character starts a pair, or ends a run and is then a term of its own.
+            pairs = [term for term, _ in index.searcher.terms_with_prefix(name, run)]
+            others = [*_other_forms(name, pairs, index.searcher).values()]
+        else:
+            queries = _other_forms(name, [form for form, _ in forms], index.searcher)
+            others = [
+                _all([queries[form], _filter("stemmer", language)])
+                for form, language in forms
+                if form in queries and form != terms[0]
+            ]
+        return Query.disjunction_max_query([_sequence(name, terms), *others])
+
+    return _any(Query.boost_query(in_field(name), boost) for name, boost in _FIELD_BOOSTS.items())
 
 
-def _other_forms(name: str, stems: list[str], searcher: Searcher) -> list[Query]:
-    """A word's stems share one frequency. Otherwise a page would gain from being in a language that few others are."""
-    counts = {term: count for term in stems if (count := searcher.doc_freq(name, term))}
-    pages = max(searcher.num_docs, sum(counts.values()))
+def _other_forms(name: str, forms: list[str], searcher: Searcher) -> dict[str, Query]:
+    """A word's forms share one frequency. Otherwise a page would gain from having a rare one."""
+    counts = {form: count for form in dict.fromkeys(forms) if (count := searcher.doc_freq(name, form))}
+    pages = max([searcher.num_docs, *counts.values()])
 
     def rarity(count: int) -> float:
-        return math.log((pages + 1) / (count + 0.5))
+        return math.log((pages + 1) / (min(count, pages) + 0.5))
 
     shared = _OTHER_FORM * rarity(sum(counts.values()))
-    return [Query.boost_query(_term(name, term), shared / rarity(count)) for term, count in counts.items()]
+    return {form: Query.boost_query(_term(name, form), shared / rarity(count)) for form, count in counts.items()}
+
+
+def _filter(name: str, value: str) -> Query:
+    return Query.const_score_query(_term("filters", filter_term(name, value)), 0)
 
 
 def _sequence(name: str, terms: list[str]) -> Query:

@@ -5,10 +5,8 @@ Every step works on a whole text at once, since a step in Python for each word w
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cache, partial
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import tantivy
 
@@ -25,7 +23,6 @@ IGNORED = "\u00ad\u200c\u200d\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u065f\
 ACCENTS = "\u0300-\u036f"
 
 _LONGEST_STEMMED = 64
-_Word = TypeVar("_Word")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}]*")
 _IGNORED = re.compile(f"[{IGNORED}{ACCENTS}]")
 _ACCENT = re.compile(f"[{ACCENTS}]")
@@ -42,12 +39,9 @@ class Analysis:
         """Returns the terms in order, in lower case and without accents, for matching words and phrases as typed."""
         return (self._lowered if self._lowered.isascii() else beyond_ascii(self._lowered, _EXACT)).decode()
 
-    def stems(self, language: str) -> str:
-        """Returns the stems, once for each word and twice for a frequent one: a third of the cost of them all."""
-        terms = " ".join(map(_stems_in(_stemmed_as(language)).__getitem__, _weighted(self._lowered.split())))
-        if terms.isascii() or not (unspaced := _UNSPACED_RUN.findall(terms)):
-            return terms
-        return " ".join([_UNSPACED_RUN.sub("", terms), *_weighted("".join(unspaced))])
+    def words(self) -> list[bytes]:
+        """Returns the runs as UTF-8, with the accents that stemmers need."""
+        return self._lowered.split()
 
 
 def runs(text: str) -> list[str]:
@@ -74,17 +68,33 @@ def phrase_terms(phrase: Sequence[str]) -> list[str]:
 
 
 def stem(run: str, language: str) -> str:
-    """Returns the term under which a page in that language is found by any form of the word, or "" if there is none."""
-    if is_unspaced(run):
-        return run if len(run) == 1 else ""
-    language = _stemmed_as(language)
-    stems = _stemmer(language).analyze(run) if len(run) > 1 and not run.isdigit() else []
-    return f"{language}:{unaccented(stems[0])}" if stems else ""
+    """Returns what a word's forms have in common in a language, such as `de:haus`, or "" if it has no other forms."""
+    language = stemmed_as(language)
+    return f"{language}:{unaccented(_stemmer(language).analyze(run)[0])}" if _has_forms(run) else ""
 
 
-def _stemmed_as(language: str) -> str:
-    """Short English pages are often given no language or a rare one, and other languages borrow English terms."""
+def stemmed(words: Iterable[bytes], language: str) -> Iterator[tuple[str, str]]:
+    """Yields the stem and the term of each word that may have other forms.
+
+    A word with accents comes again at the end, stemmed without them, as a query may lack them.
+    """
+    language = stemmed_as(language)
+    spellings = list(filter(_has_forms, map(bytes.decode, words)))
+    spellings += [bare for word in spellings if not word.isascii() and (bare := unaccented(word)) != word]
+    for found, word in zip(_stemmer(language).analyze(" ".join(spellings)), spellings, strict=True):
+        yield f"{language}:{unaccented(found)}", unaccented(word)
+
+
+def stemmed_as(language: str) -> str:
+    """Returns the language in which a page is stemmed: its own if that has a stemmer, and otherwise English.
+
+    Short English pages are often given no language or a rare one, and other languages borrow English terms.
+    """
     return language if language in STEMMED else "en"
+
+
+def _has_forms(run: str) -> bool:
+    return 1 < len(run) < _LONGEST_STEMMED and not run.isdigit() and (run.isascii() or not is_unspaced(run))
 
 
 def _lowered(text: str) -> bytes:
@@ -104,22 +114,6 @@ def _exact_part(part: bytes) -> bytes:
     return _UNSPACED_RUN.sub(lambda run: " ".join(_run_terms(run[0])), bare).encode()
 
 
-@cache
-def _stems_in(language: str) -> Memo[bytes, str]:
-    return Memo(partial(_stems_of, language), most_characters=3_000_000 if language == "en" else 500_000)
-
-
-def _stems_of(language: str, run: bytes) -> str:
-    word = run.decode()
-    if word.isascii():
-        return "".join(f"{language}:{stem}" for stem in _stemmer(language).analyze(word))
-    if is_unspaced(word):
-        return word
-    # Stemmers need the accents, which a query may lack.
-    stems = map(unaccented, _stemmer(language).analyze(f"{word} {unaccented(word)}"))
-    return " ".join(f"{language}:{stem}" for stem in dict.fromkeys(stems))
-
-
 def _run_terms(run: str) -> list[str]:
     if len(run) == 1 or not is_unspaced(run):
         return [unaccented(run)]
@@ -127,15 +121,9 @@ def _run_terms(run: str) -> list[str]:
     return [run[0], *map(str.__add__, run, run[1:]), run[-1]]
 
 
-def _weighted(words: Iterable[_Word]) -> list[_Word]:
-    counts = Counter(words)
-    return [*counts, *[word for word, count in counts.items() if count > 2]]
-
-
 @cache
 def _stemmer(language: str) -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-    builder = builder.filter(tantivy.Filter.remove_long(_LONGEST_STEMMED))
     return builder.filter(tantivy.Filter.stemmer(STEMMED[language])).build()
 
 
@@ -152,4 +140,4 @@ def _unaccent(code: int) -> str:
 
 
 _LOWERED, _UNACCENTED = Memo(_lower), Memo(_unaccent)
-_LOWERED_PARTS, _EXACT = Memo(_lowered_part), Memo(_exact_part)
+_LOWERED_PARTS, _EXACT = (Memo(each, most_characters=1_000_000) for each in (_lowered_part, _exact_part))

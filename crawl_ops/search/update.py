@@ -3,22 +3,25 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import tantivy
 from filelock import FileLock, Timeout
+from more_itertools import flatten
 
 from crawl_ops.errors import StorageError
 from crawl_ops.search import generations
+from crawl_ops.search.forms import Vocabulary
 from crawl_ops.search.generations import failures_named
 from crawl_ops.search.records import IndexedPage
-from crawl_ops.search.schema import id_of, to_document
+from crawl_ops.search.schema import id_of, searched_fields, to_document
+from crawl_ops.search.terms import stemmed_as
 
-_HEAP_BYTES = 50_000_000
-_BATCH_CHARACTERS = 12_000_000
+_HEAP_BYTES, _FORMS_HEAP_BYTES = 40_000_000, 15_000_000
+_BATCH_CHARACTERS = 32_000_000
 """Tantivy queues 10,000 pages whatever their size, and only a commit waits for that queue to empty."""
-_CHARACTERS_PER_CHANGE = 500
+_CHARACTERS_PER_CHANGE, _CHARACTERS_PER_NEW_WORD = 500, 50
 _QUIET_SECONDS = 10.0
 
 log = logging.getLogger(__name__)
@@ -28,7 +31,17 @@ log = logging.getLogger(__name__)
 class _Draft:
     path: Path
     writer: tantivy.IndexWriter
+    forms: tantivy.Index
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
     queued: int = 0
+
+    def flush(self) -> None:
+        self.writer.commit()
+        if documents := list(self.vocabulary.drain()):
+            with self.forms.writer(_FORMS_HEAP_BYTES, num_threads=1) as writer:
+                for document in documents:
+                    writer.add_document(document)
+        self.queued = 0
 
 
 class Update:
@@ -48,40 +61,43 @@ class Update:
 
     def put(self, page: IndexedPage) -> None:
         """Adds a page, replacing any with the same URL."""
-        document = to_document(page)
-        with self._changing(len(page.text) + sum(map(len, page.anchors))) as writer:
-            writer.delete_documents_by_term("id", id_of(page.url))
-            writer.add_document(document)
+        fields = searched_fields(page)
+        document = to_document(page, fields)
+        with self._changing(len(page.text) + sum(map(len, page.anchors))) as draft:
+            draft.writer.delete_documents_by_term("id", id_of(page.url))
+            draft.writer.add_document(document)
+            for value in flatten(fields.values()):
+                new = draft.vocabulary.add(value.words(), stemmed_as(page.language))
+                draft.queued += new * _CHARACTERS_PER_NEW_WORD
 
     def remove(self, url: str) -> None:
         """Removes a page, if the index has it."""
-        with self._changing(0) as writer:
-            writer.delete_documents_by_term("id", id_of(url))
+        with self._changing(0) as draft:
+            draft.writer.delete_documents_by_term("id", id_of(url))
 
     def commit(self, round: int) -> None:
         """Publishes the changes as a new generation, which holds the rounds up to `round`."""
         with failures_named(self._folder):
             draft = self._drafted()
-            draft.writer.commit()
+            draft.flush()
             draft.writer.wait_merging_threads()
             self._base = generations.publish(draft.path, round, self._base)
         self._draft, self.round = None, round
         generations.sweep(self._folder)
 
     @contextmanager
-    def _changing(self, characters: int) -> Iterator[tantivy.IndexWriter]:
+    def _changing(self, characters: int) -> Iterator[_Draft]:
         with failures_named(self._folder):
             draft = self._drafted()
-            yield draft.writer
+            yield draft
             draft.queued += characters + _CHARACTERS_PER_CHANGE
             if draft.queued > _BATCH_CHARACTERS:
-                draft.writer.commit()
-                draft.queued = 0
+                draft.flush()
 
     def _drafted(self) -> _Draft:
         if not self._draft:
-            path, index = generations.start(self._folder, self._base)
-            self._draft = _Draft(path, index.writer(_HEAP_BYTES, num_threads=1))
+            path, index, forms = generations.start(self._folder, self._base)
+            self._draft = _Draft(path, index.writer(_HEAP_BYTES, num_threads=1), forms)
         return self._draft
 
     def close(self) -> None:
