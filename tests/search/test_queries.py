@@ -3,6 +3,7 @@ import random
 import pytest
 
 from crawl_ops.errors import InputError
+from crawl_ops.search.terms import STEMMED, Analysis, stemmed
 
 
 @pytest.fixture
@@ -123,6 +124,17 @@ def test_other_forms_of_a_word_are_found_and_marked(shelf, language, text, query
 def test_stemming_follows_the_page_and_quotes_turn_it_off(shelf):
     shelf.add(shelf.page("finnish", "running", language="fi"), english="running")
     assert (shelf.found("runs"), shelf.found('"runs"'), shelf.found("running")) == ("english", "", "english finnish")
+
+
+def test_a_form_counts_only_on_pages_in_its_language(shelf):
+    shelf.add(shelf.page("german", "mod", language="de"), english="mod")
+    assert shelf.found("mode") == "german"
+
+
+@pytest.mark.parametrize("language", STEMMED)
+def test_every_character_can_be_stemmed(language):
+    words = Analysis(" ".join(chr(code) * 2 for code in range(0x3000))).words()
+    assert {term for _, term in stemmed(words, language)} >= {"aa", "ωω", "жж"}
 
 
 def test_unspaced_scripts(shelf):

@@ -12,6 +12,11 @@ def test_the_exact_form_comes_first(shelf):
     assert shelf.ranked("glacier")[-1] == "many"
 
 
+def test_a_page_that_dwells_on_another_form_beats_one_that_mentions_it(shelf):
+    shelf.add(about="glaciers melt " * 5, aside="glaciers melt " + "rivers flow " * 4)
+    assert shelf.ranked("glacier") == ["about", "aside"]
+
+
 def test_titles_and_word_order_count(shelf):
     shelf.add(
         shelf.page("titled", "a wading bird", title="Grey heron"),

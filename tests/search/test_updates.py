@@ -53,7 +53,19 @@ def test_small_rounds_are_merged(shelf):
     summary = shelf.index.summary()
     assert (summary.documents, summary.round) == (20, 20)
     assert summary.segments < 10
-    assert len(list(shelf.index.folder.rglob("*.idx"))) == summary.segments
+    assert len(list(shelf.index.folder.glob("*/*.idx"))) == summary.segments
+    assert len(list(shelf.index.folder.glob("*/forms/*.idx"))) < 10
+
+
+def test_other_forms_are_found_across_batches_and_rounds(shelf, monkeypatch):
+    monkeypatch.setattr(update_module, "_BATCH_CHARACTERS", 0)
+    shelf.add(first="wading", second="wading", third="waded")
+    with shelf.index.updating() as update:
+        update.remove(shelf.url("first"))
+        update.put(shelf.page("third", "swam"))
+        update.put(shelf.page("fourth", title="Wades"))
+        update.commit(2)
+    assert shelf.found("wade") == "fourth second"
 
 
 def change_format(folder):
@@ -74,6 +86,7 @@ def overwrite(path):
         lambda folder: overwrite(next(folder.rglob("*.term"))),
         lambda folder: next(folder.rglob("*.pos")).unlink(),
         lambda folder: next(folder.rglob("*.store")).write_bytes(b""),
+        lambda folder: overwrite(next(folder.glob("*/forms/*.term"))),
     ],
 )
 def test_a_damaged_index_is_replaced(shelf, damage):
