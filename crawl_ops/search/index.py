@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +11,6 @@ from tantivy import Query
 
 from crawl_ops.errors import InputError
 from crawl_ops.search import folding, scoring
-from crawl_ops.search.forms import forms_of
 from crawl_ops.search.generations import IndexFailure, Snapshot, discard_if_damaged, failures_named, open_current
 from crawl_ops.search.records import Hit, IndexedPage, IndexSummary, PageDescription, Results
 from crawl_ops.search.schema import FACETS, encodable, id_of, searched_fields, to_page
@@ -70,16 +68,15 @@ class SearchIndex:
             (0, max(offset + limit, _REORDERED)) if boosts and offset < _REORDERED else (offset, offset + limit)
         )
 
-        def best(index: Snapshot) -> Results:
+        def best(index: Snapshot) -> tuple[int, list[tuple[float, IndexedPage]]]:
             ranking = folding.rank(index.searcher, scoring.build(parsed, index), end - start, start)
-            pages = [(score, to_page(index.searcher.doc(address))) for score, address in ranking.pages]
-            if boosts and not start:
-                boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:_REORDERED])
-                pages[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
-            shown = pages[offset - start :][:limit]
-            return Results(ranking.total, [_hit(page, score, parsed, index) for score, page in shown])
+            return ranking.total, [(score, to_page(index.searcher.doc(address))) for score, address in ranking.pages]
 
-        return self._read(best) or Results(0, [])
+        total, pages = self._read(best) or (0, [])
+        if boosts and not start:
+            boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:_REORDERED])
+            pages[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
+        return Results(total, [_hit(page, score, parsed) for score, page in pages[offset - start :][:limit]])
 
     def facets(
         self, query: str, *, site: str = "", language: str = "", category: str = ""
@@ -153,6 +150,6 @@ class SearchIndex:
         return attempt()
 
 
-def _hit(page: IndexedPage, score: float, query: ParsedQuery, index: Snapshot) -> Hit:
-    passage, highlights = snippet(page.text, query.wanted, partial(forms_of, index.forms, language=page.language))
+def _hit(page: IndexedPage, score: float, query: ParsedQuery) -> Hit:
+    passage, highlights = snippet(page.text, page.language, query.wanted)
     return Hit(page.url, page.title, passage, highlights, score, page.language, page.category)

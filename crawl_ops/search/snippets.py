@@ -3,15 +3,25 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
 from crawl_ops.search.syntax import Words
-from crawl_ops.search.terms import ACCENTS, IGNORED, Analysis, is_unspaced, phrase_terms, runs, unaccented
+from crawl_ops.search.terms import (
+    ACCENTS,
+    IGNORED,
+    Analysis,
+    is_unspaced,
+    phrase_terms,
+    runs,
+    stem,
+    stemmed,
+    unaccented,
+)
 from crawl_ops.words import UNSPACED
 
 LENGTH = 240
@@ -33,13 +43,22 @@ class _Sought:
 
     units: list[str]
     terms: str
-    forms: frozenset[str]
+    stem: str
 
-    def is_among(self, terms: str, distinct: set[str]) -> bool:
-        """Says whether a text has it, given the text's terms in order with spaces around them, and as a set."""
-        if len(self.terms) == 1 and is_unspaced(self.terms):
-            return self.terms in terms  # Perhaps as half of a pair.
-        return f" {self.terms} " in terms or not distinct.isdisjoint(self.forms)
+    @cached_property
+    def pattern(self) -> str:
+        """What a text's terms have in them where it has these. A lone unspaced character may be half of a pair."""
+        return self.terms if len(self.terms) == 1 and is_unspaced(self.terms) else f" {self.terms} "
+
+    @cached_property
+    def clue(self) -> str:
+        """What every form of the word has in it. A stemmer may change the last letter, as in "happi"."""
+        bare = self.stem.rpartition(":")[2]
+        return bare[: max(2, len(bare) - 1)]
+
+    def has_form_among(self, words: Iterable[str], language: str) -> bool:
+        """Says whether one of these lower-case words has the same stem."""
+        return any(self.stem in _stems(word, language) for word in words if self.clue in word or not word.isascii())
 
 
 class _Match(NamedTuple):
@@ -48,11 +67,8 @@ class _Match(NamedTuple):
     sought: _Sought
 
 
-def snippet(text: str, wanted: list[Words], forms_of: Callable[[str], list[str]]) -> tuple[str, list[tuple[int, int]]]:
-    """Returns the best passage for the `wanted` words, on one line, and the start and end of each match in it.
-
-    `forms_of` gives the forms of a word in the text's language.
-    """
+def snippet(text: str, language: str, wanted: list[Words]) -> tuple[str, list[tuple[int, int]]]:
+    """Returns the best passage for the `wanted` words, on one line, and the start and end of each match in it."""
     phrases = dict.fromkeys(
         (phrase, words.quoted and not is_unspaced(phrase[0]))
         for words in wanted
@@ -62,13 +78,13 @@ def snippet(text: str, wanted: list[Words], forms_of: Callable[[str], list[str]]
         _Sought(
             [unit for run in phrase for unit in _units(run)],
             " ".join(phrase_terms(phrase)),
-            frozenset(() if exactly or len(phrase) > 1 else forms_of(phrase[0])),
+            "" if exactly or len(phrase) > 1 else stem(phrase[0], language),
         )
         for phrase, exactly in phrases
     ]
-    block_start, block_end = _best_block(text, sought)
+    block_start, block_end = _best_block(text, language, sought)
     block = " ".join(_CONTROLS.sub(" ", text[block_start:block_end]).split())
-    matches = _matches(block, sought)
+    matches = _matches(block, language, sought)
     start, end = _passage(block, matches, starts_text=not block_start)
     before = "…" if start or block_start else ""
     after = "…" if end < len(block) or block_end < len(text) else ""
@@ -90,15 +106,20 @@ def _blocks(text: str) -> Iterator[tuple[int, int]]:
         yield at and at_space(at), at_space(at + _BLOCK + 2 * _OVERLAP)
 
 
-def _best_block(text: str, sought: list[_Sought]) -> tuple[int, int]:
+def _best_block(text: str, language: str, sought: list[_Sought]) -> tuple[int, int]:
     """Finds the block of text with the best matches. This is cheap, unlike finding where each word stands."""
     best, most = next(_blocks(text), (0, 0)), 0
+    sequences = any(" " in each.terms for each in sought)
     for start, end in _blocks(text):
         if most == _worth(sought) or (most and start > _ENOUGH):
             break
-        terms = Analysis(text[start:end]).exact().split()
-        in_order, distinct = f" {' '.join(terms)} ", set(terms)
-        present = [each for each in sought if each.is_among(in_order, distinct)]
+        terms = Analysis(text[start:end]).exact()
+        exact = f" {' '.join(terms.split()) if sequences else terms} "
+        present = [each for each in sought if each.pattern in exact]
+        possible = [each for each in sought if each.stem and each not in present and each.clue in exact]
+        if possible and _worth(present + possible) > most:
+            words = set(runs(text[start:end]))
+            present += [each for each in possible if each.has_form_among(words, language)]
         if _worth(present) > most:
             best, most = (start, end), _worth(present)
     return best
@@ -109,7 +130,7 @@ def _worth(found: Iterable[_Sought]) -> int:
     return sum(len(each.terms) for each in found)
 
 
-def _matches(block: str, sought: list[_Sought]) -> list[_Match]:
+def _matches(block: str, language: str, sought: list[_Sought]) -> list[_Match]:
     parts = _UNIT.split(block)
     words, ends = parts[1::2], list(accumulate(map(len, parts)))
     units = [word.lower() if word.isascii() else _unit(word) for word in words]
@@ -118,9 +139,11 @@ def _matches(block: str, sought: list[_Sought]) -> list[_Match]:
         places[unit].append(at)
     found = []
     for each in sought:
-        length = len(each.units)
+        length, clue = len(each.units), each.clue
         starts = {at for at in places.get(each.units[0], []) if units[at : at + length] == each.units}
-        starts.update(at for form in each.forms for at in places.get(form, []))
+        if each.stem:
+            possible = [at for unit in places if clue in unit for at in places[unit] if at not in starts]
+            starts.update(at for at in possible if each.stem in _stems(words[at], language))
         found += [_Match(ends[2 * at], ends[2 * (at + length) - 1], each) for at in starts]
     return sorted(found, key=attrgetter("start"))
 
@@ -128,6 +151,11 @@ def _matches(block: str, sought: list[_Sought]) -> list[_Match]:
 @lru_cache(maxsize=10_000)
 def _unit(word: str) -> str:
     return unaccented("".join(runs(word)))
+
+
+@lru_cache(maxsize=10_000)
+def _stems(word: str, language: str) -> list[str]:
+    return [found for found, _ in stemmed(Analysis(word).words(), language)]
 
 
 def _passage(block: str, matches: list[_Match], *, starts_text: bool) -> tuple[int, int]:
