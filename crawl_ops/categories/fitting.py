@@ -23,7 +23,7 @@ def fit(samples: Sequence[Sample], targets: NDArray[np.intp], categories: tuple[
     """Fits a model, whose probabilities mean little until it is scaled. `targets` are indices into `categories`."""
     vocabulary, importance = _important_terms(samples, targets, len(categories))
     reader = StemReader(vocabulary, ())
-    matrix = feature_matrix(map(reader.read, samples), np.append(importance, UNFAMILIAR_IMPORTANCE).astype(np.float32))
+    matrix = feature_matrix(reader.read(samples), np.append(importance, UNFAMILIAR_IMPORTANCE).astype(np.float32))
     weights = svm_weights(matrix[:, :-1], targets, len(categories)).astype(np.float16)
     return Model(Parameters(categories, languages_of(samples), vocabulary, importance, weights))
 
@@ -65,7 +65,7 @@ def calibration_factor(margins: NDArray[np.float64], targets: NDArray[np.intp]) 
 
 def _important_terms(
     samples: Sequence[Sample], targets: NDArray[np.intp], categories: int
-) -> tuple[tuple[str, ...], NDArray[np.float16]]:
+) -> tuple[str, NDArray[np.float16]]:
     """A term matters as much as it is commoner, or rarer, in some category than in all the others."""
     by_category: list[Counter[str]] = [Counter() for _ in range(categories)]
     overall: Counter[str] = Counter()
@@ -74,11 +74,11 @@ def _important_terms(
         by_category[target].update(distinct)
         overall.update(distinct)
     commonest = sorted(overall, key=lambda term: (-overall[term], term))[:_MOST_TERMS]
-    vocabulary = tuple(sorted(commonest))
+    vocabulary = sorted(commonest)
     inside = np.array([[1 + counts.get(term, 0) for term in vocabulary] for counts in by_category])
     outside = inside.sum(axis=0) - inside
     ratios = (inside / inside.sum(axis=1, keepdims=True)) / (outside / outside.sum(axis=1, keepdims=True))
-    return vocabulary, np.abs(np.log(ratios)).max(axis=0).astype(np.float16)
+    return "\n".join(vocabulary), np.abs(np.log(ratios)).max(axis=0).astype(np.float16)
 
 
 def languages_of(samples: Sequence[Sample]) -> tuple[str, ...]:

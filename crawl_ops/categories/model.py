@@ -44,7 +44,6 @@ class Model:
         self.reader = PieceReader(vocabulary) if parameters.pretrained else StemReader(vocabulary, parameters.languages)
         # The last place stands for every term that the model has not met.
         self._importance = np.append(parameters.importance, UNFAMILIAR_IMPORTANCE).astype(np.float32)
-        self._weights = np.pad(parameters.weights, ((0, 1), (0, 0))).astype(np.float32)
 
     @staticmethod
     @cache
@@ -75,7 +74,8 @@ class Model:
 
     def keywords(self, column: int, most: int) -> list[str]:
         """Returns the stems that speak most for the category at index `column`."""
-        vocabulary, order = self.parameters.vocabulary, np.argsort(-self._weights[:-1, column], kind="stable")
+        vocabulary = self.parameters.vocabulary.split("\n")
+        order = np.argsort(-self.parameters.weights[:, column], kind="stable")
         return [vocabulary[place] for place in order if not vocabulary[place].startswith("^")][:most]
 
     def keyword_counter(self, column: int) -> Callable[[str], float]:
@@ -85,11 +85,11 @@ class Model:
         """
         reader = self.reader
         assert isinstance(reader, PieceReader), "a model of stems has `keywords` instead"
-        evidence = self._weights[:, column] * self._importance
+        evidence = np.append(self.parameters.weights[:, column], np.float32(0)) * self._importance
         strength = evidence / max(min(np.quantile(evidence, 1 - _KEYWORD_SHARE), evidence.max() / 2), 1e-9)
 
         def in_word(word: str) -> list[int]:
-            places = reader.finder.find(word)
+            (places,) = reader.finder.find([word])
             return list(places[strength[places] >= _LEAST_STRENGTH])
 
         known = Memo(in_word)
@@ -105,10 +105,12 @@ class Model:
 
         They are also zero if it is more like the text on no topic that the model was shown than like any category.
         """
-        margins = np.zeros((len(samples), self._weights.shape[1]))
-        for row, terms in zip(margins, map(self.reader.read, samples), strict=True):
+        weights = self.parameters.weights
+        margins = np.zeros((len(samples), weights.shape[1]))
+        for row, terms in zip(margins, self.reader.read(samples), strict=True):
             if terms.is_readable:
-                row[:] = features(terms, self._importance) @ self._weights.take(terms.places, axis=0)
+                values = features(terms, self._importance) * (terms.places < len(weights))
+                row[:] = values @ weights.take(terms.places, axis=0, mode="clip").astype(np.float32)
         if self.parameters.pretrained:
             return np.where(margins.argmax(axis=1, keepdims=True) == len(self.categories), 0, margins[:, :-1])
         return margins

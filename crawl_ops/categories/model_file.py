@@ -25,7 +25,8 @@ class Parameters(NamedTuple):
     categories: tuple[str, ...]
     languages: tuple[str, ...]
     """The languages of the training examples. Empty when none could be told."""
-    vocabulary: tuple[str, ...]
+    vocabulary: str
+    """The terms, one on each line. A string for each would take most of a pretrained model's memory."""
     importance: NDArray[np.float16]
     """The factor by which each term's count is scaled."""
     weights: NDArray[np.float16]
@@ -37,10 +38,13 @@ class Parameters(NamedTuple):
 def pack(parameters: Parameters) -> bytes:
     """Returns the content of a model file. The same parameters always give the same bytes."""
     # As JSON, since numpy pads every string of an array to the longest.
-    names = [parameters.categories, parameters.languages, parameters.vocabulary]
+    vocabulary = parameters.vocabulary if parameters.pretrained else parameters.vocabulary.split("\n")
+    names = json.dumps(
+        [parameters.categories, parameters.languages, vocabulary], ensure_ascii=not parameters.pretrained
+    )
     arrays = {
         "version": np.array(_OF_PIECES if parameters.pretrained else _OF_STEMS, "<i4"),
-        "names": np.frombuffer(json.dumps(names).encode(), np.uint8),
+        "names": np.frombuffer(names.encode(), np.uint8),
         "importance": parameters.importance.astype("<f2"),
         "weights": parameters.weights.astype("<f2", order="C"),
     }
@@ -75,18 +79,21 @@ def _read(data: bytes) -> Parameters:
             raise ValueError("too large")
         if (version := int(arrays["version"])) not in (_OF_STEMS, _OF_PIECES):
             raise InputError(f"the model has format {version}, a newer one: upgrade crawl-ops, or train it again")
-        categories, languages, vocabulary = map(tuple, json.loads(arrays["names"].tobytes()))
+        categories, languages, vocabulary = json.loads(arrays["names"].tobytes())
+        vocabulary = vocabulary if isinstance(vocabulary, str) else "\n".join(vocabulary)
         pretrained = str(arrays["pretrained"]) if version == _OF_PIECES else ""
-        return Parameters(categories, languages, vocabulary, arrays["importance"], arrays["weights"], pretrained)
+        importance, weights = arrays["importance"], arrays["weights"]
+        return Parameters(tuple(categories), tuple(languages), vocabulary, importance, weights, pretrained)
 
 
 def _is_consistent(parameters: Parameters) -> bool:
     categories, languages, vocabulary, importance, weights, pretrained = parameters
+    terms = vocabulary.count("\n") + 1
     return (
-        set(map(type, categories + languages + vocabulary)) == {str}
+        set(map(type, categories + languages)) == {str}
         and all(name and not _UNWRITABLE.search(name) for name in categories)
         and len(set(categories)) == len(categories) >= 2
         and all(isinstance(a, np.ndarray) and a.dtype == "<f2" and np.isfinite(a).all() for a in (importance, weights))
-        and importance.shape == (len(vocabulary),)
-        and weights.shape == (len(vocabulary), len(categories) + bool(pretrained))
+        and importance.shape == (terms,)
+        and weights.shape == (terms, len(categories) + bool(pretrained))
     )

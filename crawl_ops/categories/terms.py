@@ -1,11 +1,12 @@
 """What a model sees of a page. Model files depend on it: a change here needs a new format version."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import chunked
 from numpy.typing import NDArray
 
 from crawl_ops.categories.pieces import PieceFinder
@@ -25,6 +26,7 @@ _LEAST_FAMILIAR_IF_FOREIGN = 0.6
 _CHARACTERS_IN_PIECES, _BYTES_IN_PIECES = 1500, 3000
 """How much is read as pieces. A script that takes more bytes for a letter also says more with it, and costs more."""
 _OPENING_PIECES = 60
+_SAMPLES_AT_ONCE = 250
 _MOST_PIECES = 0.48
 """For each byte of text. A language that the vocabulary knows takes half as many, and gibberish takes more."""
 
@@ -44,7 +46,7 @@ class Sample(NamedTuple):
 class Terms(NamedTuple):
     """A sample's distinct terms, each as its index in the vocabulary and its count."""
 
-    places: NDArray[np.intp]
+    places: NDArray[np.integer]
     """An index just past the vocabulary's end stands for a term that is not in it."""
     counts: NDArray[np.float32]
     is_readable: bool
@@ -54,12 +56,15 @@ class Terms(NamedTuple):
 class StemReader:
     """Reads a page as the stems of its words, for a model that knows only those of its examples."""
 
-    def __init__(self, vocabulary: Sequence[str], languages: Sequence[str]) -> None:
-        self._places = {term: place for place, term in enumerate(vocabulary)}
+    def __init__(self, vocabulary: str, languages: Sequence[str]) -> None:
+        self._places = {term: place for place, term in enumerate(vocabulary.split("\n"))}
         self._languages = languages
 
-    def read(self, sample: Sample) -> Terms:
-        """Returns the terms of the sample's title and whole text."""
+    def read(self, samples: Iterable[Sample]) -> Iterator[Terms]:
+        """Yields the terms of each sample's title and whole text."""
+        return map(self._terms, samples)
+
+    def _terms(self, sample: Sample) -> Terms:
         found = stems(sample)
         counts = term_counts(found)
         places = np.fromiter(map(self._places.get, counts, repeat(len(self._places))), np.intp, len(counts))
@@ -77,18 +82,23 @@ class StemReader:
 class PieceReader:
     """Reads a page as the word pieces of a pretrained model, whatever its language."""
 
-    def __init__(self, vocabulary: Sequence[str]) -> None:
+    def __init__(self, vocabulary: str) -> None:
         self.finder = PieceFinder(vocabulary)
 
-    def read(self, sample: Sample) -> Terms:
-        """Returns the terms of the sample's title and main text. The first ones count three times."""
-        text = sample.main_text[:_CHARACTERS_IN_PIECES] or _part_read(sample.text, _CHARACTERS_IN_PIECES)
-        encoded = f"{sample.title[:_TITLE_READ]} {text}"[:_CHARACTERS_IN_PIECES].encode(errors="replace")
-        encoded = encoded[:_BYTES_IN_PIECES]
-        found = self.finder.find(encoded.decode(errors="ignore"))
-        opening = found[:_OPENING_PIECES]
-        places, counts = np.unique(np.concatenate([found, opening, opening]), return_counts=True)
-        return Terms(places, counts.astype(np.float32), _FEWEST_WORDS <= len(found) < len(encoded) * _MOST_PIECES)
+    def read(self, samples: Iterable[Sample]) -> Iterator[Terms]:
+        """Yields the terms of each sample's title and main text. The first ones count three times."""
+        for texts in chunked(map(_read_as_pieces, samples), _SAMPLES_AT_ONCE):
+            for text, found in zip(texts, self.finder.find(texts), strict=True):
+                opening = found[:_OPENING_PIECES]
+                places, counts = np.unique(np.concatenate([found, opening, opening]), return_counts=True)
+                is_readable = _FEWEST_WORDS <= len(found) < len(text.encode()) * _MOST_PIECES
+                yield Terms(places, counts.astype(np.float32), is_readable)
+
+
+def _read_as_pieces(sample: Sample) -> str:
+    text = sample.main_text[:_CHARACTERS_IN_PIECES] or _part_read(sample.text, _CHARACTERS_IN_PIECES)
+    encoded = f"{sample.title[:_TITLE_READ]} {text}"[:_CHARACTERS_IN_PIECES].encode(errors="replace")
+    return encoded[:_BYTES_IN_PIECES].decode(errors="ignore")
 
 
 def shortened(sample: Sample) -> Sample:

@@ -46,9 +46,9 @@ class Transfer:
         """`background` is text that belongs to no category. Raises InputError if the embeddings fit no sample."""
         from sklearn.preprocessing import normalize
 
-        self._name, self._pieces, frequencies, vectors = embeddings
-        reader, self._background = PieceReader(self._pieces), background
-        self._terms = {sample: reader.read(sample) for sample in (*samples, *background)}
+        self._name, pieces, frequencies, vectors = embeddings
+        self._vocabulary, self._background, examples = "\n".join(pieces), background, (*samples, *background)
+        self._terms = dict(zip(examples, PieceReader(self._vocabulary).read(examples), strict=True))
         if sum(self._terms[sample].is_readable for sample in samples) < len(samples) / 2:
             raise InputError(f"pretrained: {printable(self._name)} knows too few words of most of the examples")
         uses = np.bincount(np.concatenate([terms.places for terms in self._terms.values()]))
@@ -60,9 +60,9 @@ class Transfer:
         totals = np.maximum(np.asarray(closeness.sum(axis=1)), 2)
         self._closeness = closeness.multiply(1 / np.sqrt(totals)).tocsr()
         self._frequencies, self._rarity = frequencies, _COMMON / (_COMMON + frequencies)
-        names = [unicodedata.name(piece[-1], "?").split()[0] for piece in self._pieces]
+        names = [unicodedata.name(piece[-1], "?").split()[0] for piece in pieces]
         self._scripts = np.unique(names, return_inverse=True)[1]
-        self._reliability = _reliability(self._pieces, frequencies, self._scripts)
+        self._reliability = _reliability(pieces, frequencies, self._scripts)
 
     def fit(self, samples: Sequence[Sample], targets: NDArray[np.intp], categories: tuple[str, ...]) -> Model:
         """Does as `fitting.fit`, with the pretrained model's pieces for terms."""
@@ -81,7 +81,7 @@ class Transfer:
         # Back to the size of the machine's margins, which calibration expects.
         weights *= np.linalg.norm(matrix[:, anchors] @ learnt) / (np.linalg.norm(matrix @ weights) or 1)
         arrays = importance.astype(np.float16), weights.astype(np.float16)
-        return Model(Parameters(categories, languages_of(samples), self._pieces, *arrays, self._name))
+        return Model(Parameters(categories, languages_of(samples), self._vocabulary, *arrays, self._name))
 
     def _importance(self, uses: "csr_matrix", targets: NDArray[np.intp], categories: int) -> NDArray[np.float32]:
         """A piece matters as much as it is rare, and its anchors are commoner in one category than in the rest."""

@@ -9,7 +9,7 @@ from crawl_ops.categories.model_file import Parameters
 from crawl_ops.errors import InputError
 
 WEIGHTS = np.array([[9, -9], [-9, 9]], np.float16)
-MODEL = Model(Parameters(("007", "café"), ("en",), ("spy", "tea"), np.ones(2, np.float16), WEIGHTS))
+MODEL = Model(Parameters(("007", "café"), ("en",), "spy\ntea", np.ones(2, np.float16), WEIGHTS))
 DATA = MODEL.to_bytes()
 
 

@@ -21,4 +21,6 @@ def test_the_pieces_found_are_those_that_lie_within_no_other(pieces, text):
     vocabulary, spaced = sorted(pieces), f" {text}"
     spans = [(at, at + len(piece)) for at in range(len(spaced)) for piece in pieces if spaced.startswith(piece, at)]
     outermost = [(a, b) for a, b in spans if sum(c <= a and b <= d for c, d in spans) == 1]
-    assert [vocabulary[place] for place in PieceFinder(vocabulary).find(text)] == [spaced[a:b] for a, b in outermost]
+    found, _, again = PieceFinder("\n".join(vocabulary)).find([text, text[::-1], text])
+    assert list(found) == list(again)
+    assert [vocabulary[place] for place in found] == [spaced[a:b] for a, b in outermost]

@@ -61,7 +61,7 @@ def test_html_is_read_as_a_crawl_reads_it(saved):
         }
         for row in rows("birds", BIRDS) + rows("tides", TIDES)
     ]
-    vocabulary = set(train_from(saved(examples), pytest.fail).model.parameters.vocabulary)
+    vocabulary = set(train_from(saved(examples), pytest.fail).model.parameters.vocabulary.split())
     assert vocabulary >= {"café", "heron"}
     assert not vocabulary & {"code", "script", "title"}
 
