@@ -1,7 +1,7 @@
 """The steps of `benchmarks.scale` that call the crawler's code. Each gets a process, and leaves `result.json`."""
 
+import gc
 import json
-import random
 import sys
 import time
 from collections import Counter
@@ -10,9 +10,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
-from benchmarks.wide_web import path_of, sentences
+from benchmarks.scale_fill import add_pages, add_urls
 from crawl_ops.queries.progress import progress
 from crawl_ops.rounds.opening import open_round
 from crawl_ops.rounds.submit import submit
@@ -22,13 +20,8 @@ from crawl_ops.settings.changes import from_command_line
 from crawl_ops.stages.generate import Partition, generate
 from crawl_ops.stages.inject import inject
 from crawl_ops.storage.crawl import Crawl
-from crawl_ops.storage.records.pages import Page, page_cells
 from crawl_ops.storage.store import PATIENT, open_store
 from crawl_ops.storage.tables import TABLES
-from crawl_ops.storage.tables.keys import url_key
-
-_PAGES_PER_HOST = 1000
-_SENTENCES_PER_PAGE = 25
 
 
 class Clock:
@@ -97,42 +90,6 @@ def stored_bytes(name: str) -> dict[str, int]:
     return sizes
 
 
-def add_pages(name: str, start: str, stop: str) -> None:
-    """Straight into the table, each with 2 kB of text."""
-    store = open_store(PATIENT)
-    with Crawl(store, name) if Crawl.exists(store, name) else Crawl.create(store, name) as crawl:
-        for first in range(int(start), int(stop), _PAGES_PER_HOST):
-            pages = map(_page, range(first, min(first + _PAGES_PER_HOST, int(stop))))
-            rows = {url_key(page.url): page_cells(**msgspec.structs.asdict(page)) for page in pages}
-            crawl.tables.put("pages", rows, 1)
-
-
-def _page(number: int) -> Page:
-    first = random.randrange(len(sentences()) - _SENTENCES_PER_PAGE)
-    title, *text = sentences()[first : first + _SENTENCES_PER_PAGE + 1]
-    url = f"https://www.site{number // _PAGES_PER_HOST}.test{path_of(number)}"
-    return Page(
-        url,
-        title,
-        "\u201c" + "\n".join(text) + "\u201d",  # Few real texts are pure ASCII, which is quicker.
-        content_type="text/html",
-        encoding="utf-8",
-        language="en",
-        description=text[0],
-        canonical=url,
-        headings=json.dumps([sentence[:30] for sentence in text[:4]]),
-        category="science",
-        confidence=0.9,
-        simhash=f"{random.getrandbits(64):016x}",
-        fetched_at="2026-01-01T00:00:00Z",
-        round=1,
-        warc_file="segments/00000001/warc/0000-0000.warc.gz",
-        warc_offset=number * 5000,
-        warc_length=5000,
-        opt_outs="[]",
-    )
-
-
 def rows_in(file: str) -> int:
     if file.endswith(".parquet"):
         import pyarrow.parquet as pq  # Not above, where it would add to the memory of every step.
@@ -151,6 +108,7 @@ def erase(name: str) -> None:
 
 
 if __name__ == "__main__":
-    steps: list[Callable[..., object]] = [first_list, one_round, stored_bytes, add_pages, rows_in, erase]
+    steps: list[Callable[..., object]] = [first_list, one_round, stored_bytes, add_urls, add_pages, rows_in, erase]
+    gc.set_threshold(50_000)  # As the command does.
     step = next(step for step in steps if step.__name__ == sys.argv[1])
     Path("result.json").write_text(json.dumps(step(*sys.argv[2:])))

@@ -41,7 +41,23 @@ def sentences() -> list[str]:
 def path_of(number: int) -> str:
     """Neighbours by number lie far apart in the tables."""
     words, mixed = _words(), zlib.crc32(str(number).encode())
-    return f"/{words[mixed % 100]}/{'-'.join(words[mixed // n % len(words)] for n in (3, 101, 10_007))}-{number}.html"
+    size = len(words)
+    slug = f"{words[mixed // 3 % size]}-{words[mixed // 101 % size]}-{words[mixed // 10_007 % size]}"
+    return f"/{words[mixed % 100]}/{slug}-{number}.html"
+
+
+def idle_host(number: int) -> str:
+    """The host of a URL with an odd number."""
+    return f"www.site{number // 2 // _URLS_PER_IDLE_HOST}.test"
+
+
+def urls_by_host(start: int, stop: int) -> tuple[list[range], list[range]]:
+    """The numbers from `start` to before `stop`, host by host: of those that answer, and of the idle ones."""
+    turn, stretch = 2 * LIVE_HOSTS, 2 * _URLS_PER_IDLE_HOST
+    live = [range(start + (first - start) % turn, stop, turn) for first in range(0, turn, 2)]
+    firsts = range(start - start % stretch, stop, stretch)
+    idle = (range(max(first, start) | 1, min(first + stretch, stop), 2) for first in firsts)
+    return live, list(filter(None, idle))
 
 
 @dataclass(frozen=True)
@@ -51,7 +67,7 @@ class WideWeb:
 
     def url(self, number: int) -> str:
         if number % 2:
-            return f"https://www.site{number // 2 // _URLS_PER_IDLE_HOST}.test{path_of(number)}"
+            return f"https://{idle_host(number)}{path_of(number)}"
         return self.origins[number // 2 % LIVE_HOSTS] + path_of(number)
 
     def seed_lines(self, known: int) -> Iterator[str]:
