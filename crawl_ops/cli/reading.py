@@ -57,7 +57,7 @@ def export(
     """Write one of a crawl's tables to standard output or a file."""
     from crawl_ops.queries.export_files import export_file, format_for
     from crawl_ops.queries.exports import Filters, export_of
-    from crawl_ops.queries.formats import write_rows
+    from crawl_ops.queries.formats import write_batches
     from crawl_ops.storage.crawl import Crawl
     from crawl_ops.storage.store import open_store
 
@@ -69,7 +69,7 @@ def export(
             raise InputError("Parquet is not text: name a file with -o")
         else:
             chosen = export_of(table, filters)
-            write_rows(format_for(None, format), chosen.rows(crawl, filters), chosen.columns, sys.stdout.buffer)
+            write_batches(format_for(None, format), chosen.batches(crawl, filters), chosen.columns, sys.stdout.buffer)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})

@@ -2,14 +2,14 @@
 
 import io
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from more_itertools import peekable
 
 from crawl_ops.errors import InputError
+from crawl_ops.queries.batches import Batch, rows_in
 from crawl_ops.queries.exports import Filters, export_of
-from crawl_ops.queries.formats import WRITERS, Rows, write_rows
+from crawl_ops.queries.formats import WRITERS, write_batches
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.text import printable
 
@@ -37,7 +37,7 @@ def export_file(crawl: Crawl, table: str, filters: Filters, output: Path, format
         raise InputError(f"cannot write {output}: {error.strerror}") from None
     try:
         with stream:
-            write_rows(format, export.rows(crawl, filters), export.columns, stream)
+            write_batches(format, export.batches(crawl, filters), export.columns, stream)
         if not in_place:
             draft.replace(output)
     finally:
@@ -48,16 +48,20 @@ def export_file(crawl: Crawl, table: str, filters: Filters, output: Path, format
 def parquet_shards(crawl: Crawl, table: str, filters: Filters, rows_per_file: int) -> Iterator[tuple[str, bytes]]:
     """Yields each file's name and content. An empty table gives one file, which has the columns."""
     export = export_of(table, filters)
-    rows, number = peekable(export.rows(crawl, filters)), 0
-    while rows or not number:
+    batches, number = peekable(export.batches(crawl, filters)), 0
+    while batches or not number:
         content = io.BytesIO()
-        WRITERS["parquet"](_until_full(islice(rows, rows_per_file), content), export.columns, content)
+        WRITERS["parquet"](_until_full(batches, rows_per_file, content), export.columns, content)
         yield f"part-{number:05}.parquet", content.getvalue()
         number += 1
 
 
-def _until_full(rows: Rows, shard: io.BytesIO) -> Rows:
-    for row in rows:
-        yield row
-        if shard.tell() >= _SHARD_BYTES:
+def _until_full(batches: "peekable[Batch]", rows: int, shard: io.BytesIO) -> Iterator[Batch]:
+    """Takes at most so many rows, and leaves the rest for the next shard."""
+    for batch in batches:
+        if rows_in(batch) > rows:
+            batches.prepend({name: values[rows:] for name, values in batch.items()})
+            batch = {name: values[:rows] for name, values in batch.items()}
+        yield batch
+        if not (rows := rows - rows_in(batch)) or shard.tell() >= _SHARD_BYTES:
             return

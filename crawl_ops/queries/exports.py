@@ -1,30 +1,45 @@
-"""The tables that users can export, as streams of rows."""
+"""The tables that users can export, as streams of rows or of batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from functools import partial
+from itertools import compress, groupby
+from typing import Any
 
 import msgspec
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 
 from crawl_ops.errors import InputError
+from crawl_ops.queries.batches import Batch, as_batch, batches_of
 from crawl_ops.queries.broken_links import broken_links
 from crawl_ops.queries.deep_sites import all_deep_sites
+from crawl_ops.queries.page_batches import page_batch
 from crawl_ops.queries.reasons import Explainer
 from crawl_ops.rounds.older_pages import whole_pages
-from crawl_ops.rounds.page_tables import PAGE_TABLES, Columns, PageTable, Row, columns
+from crawl_ops.rounds.page_tables import PAGE_TABLES, Columns, Row, columns
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.crawl_db import UrlRow
 from crawl_ops.storage.records.forms import Form, scan_forms
 from crawl_ops.storage.records.history import scan_changes
 from crawl_ops.storage.records.links import Outlinks
-from crawl_ops.storage.records.pages import Page, scan_pages
+from crawl_ops.storage.records.pages import OPT_OUT_CELLS, Page, pages_in, scan_pages
+from crawl_ops.storage.tables import ColumnBatch
+from crawl_ops.storage.tables.keys import url_key
 from crawl_ops.storage.tables.packed import scan_records
 from crawl_ops.text import iso, language_code, printable
 from crawl_ops.web.sources import is_source
 
 _URLS_PER_READ = 2000
+_FILTERED_BY = ("url", "duplicate_of", "category", "language", "round", *OPT_OUT_CELLS)
+"""The columns that `Filters.admit` needs."""
+_URL_COLUMNS = columns(
+    "url status reason http_status depth score fetched_at next_fetch_at redirect_to",
+    http_status=int,
+    depth=int,
+    score=float,
+    fetched_at=datetime,
+    next_fetch_at=datetime,
+)
 
 
 @dataclass(frozen=True)
@@ -56,10 +71,18 @@ class Export:
     columns: Columns
     read: Callable[[Crawl, Filters], Iterator[Row]]
     filters: tuple[str, ...] = ()
+    read_batches: Callable[[Crawl, Filters], Iterator[Batch]] | None = None
+    """Gives the same as `read`, for a large table that can be read sooner by columns."""
 
     def rows(self, crawl: Crawl, filters: Filters | None = None) -> Iterator[Row]:
         """Streams the rows, with exactly the table's columns, in their order."""
         return ({name: row[name] for name in self.columns} for row in self.read(crawl, filters or Filters()))
+
+    def batches(self, crawl: Crawl, filters: Filters) -> Iterator[Batch]:
+        """Streams the same rows in batches, for writing."""
+        if self.read_batches:
+            return self.read_batches(crawl, filters)
+        return batches_of(self.read(crawl, filters), self.columns)
 
 
 def export_of(table: str, filters: Filters) -> Export:
@@ -79,19 +102,65 @@ def form_row(form: Form) -> Row:
     return described | {"searchable": form.searchable, "kind": form.kind}
 
 
-def _urls(crawl: Crawl, _filters: Filters) -> Iterator[Row]:
+def _url_columns(crawl: Crawl) -> Iterator[dict[str, Sequence[Any]]]:
     explainer = Explainer(crawl)
-    known = scan_records(crawl.tables, "urls", UrlRow)
-    listed = ((url, row) for url, row in known if row.status != "skipped" and not is_source(url))
-    for batch in chunked(listed, _URLS_PER_READ):
-        yield from (vars(answer) | {"redirect_to": answer.target} for answer in explainer.describe_all(batch))
+    for known in chunked(scan_records(crawl.tables, "urls", UrlRow), _URLS_PER_READ):
+        if listed := [(url, row) for url, row in known if row.status != "skipped" and not is_source(url)]:
+            answers = explainer.describe_all(listed)
+            yield {name: answers["target" if name == "redirect_to" else name] for name in _URL_COLUMNS}
 
 
-def _from_pages(table: PageTable, crawl: Crawl, filters: Filters) -> Iterator[Row]:
-    settings, pages = crawl.newest_settings(), filter(filters.admit, scan_pages(crawl.tables))
+def _urls(crawl: Crawl, _filters: Filters) -> Iterator[Row]:
+    for values in _url_columns(crawl):
+        yield from (dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
+
+
+def _url_batches(crawl: Crawl, _filters: Filters) -> Iterator[Batch]:
+    return (as_batch(values, _URL_COLUMNS) for values in _url_columns(crawl))
+
+
+def _pages(crawl: Crawl, filters: Filters) -> Iterator[Row]:
+    return _from_pages("pages", scan_pages(crawl.tables), crawl, filters)
+
+
+def _chunks(crawl: Crawl, filters: Filters) -> Iterator[Row]:
+    return _from_pages("chunks", scan_pages(crawl.tables), crawl, filters)
+
+
+def _items(crawl: Crawl, filters: Filters) -> Iterator[Row]:
+    stored = crawl.tables.scan_columns("pages", [*_FILTERED_BY, "items"])
+    return _from_pages("items", flatten(map(pages_in, stored)), crawl, filters)
+
+
+def _from_pages(name: str, pages: Iterable[Page], crawl: Crawl, filters: Filters) -> Iterator[Row]:
+    table, settings, pages = PAGE_TABLES[name], crawl.newest_settings(), filter(filters.admit, pages)
     # An older page has no items, and shows its opt-outs only once it is whole.
     for page in filter(filters.admit, whole_pages(crawl, pages)) if "markdown" in table.columns else pages:
         yield from table.rows(page, settings).values()
+
+
+def _page_batches(crawl: Crawl, filters: Filters) -> Iterator[Batch]:
+    columns = PAGE_TABLES["pages"].columns
+    stored = crawl.tables.scan_columns("pages", list(dict.fromkeys([*columns, *_FILTERED_BY])))
+    for has_older_pages, run in groupby(stored, lambda cells: not all(cells["opt_outs"])):
+        if has_older_pages:
+            pages = flatten(_with_every_column(crawl, cells) for cells in run)
+            yield from batches_of(_from_pages("pages", pages, crawl, filters), columns)
+        else:
+            admitted = (_admitted(cells, filters) for cells in run)
+            yield from (page_batch(cells) for cells in admitted if cells["url"])
+
+
+def _with_every_column(crawl: Crawl, cells: ColumnBatch) -> Iterator[Page]:
+    keys = [url_key(url.decode()) for url in cells["url"] if url]
+    return scan_pages(crawl.tables, keys[0], f"{keys[-1]} ")
+
+
+def _admitted(cells: ColumnBatch, filters: Filters) -> ColumnBatch:
+    if filters == Filters():
+        return cells
+    wanted = list(map(filters.admit, pages_in({name: cells[name] for name in _FILTERED_BY})))
+    return {name: list(compress(column, wanted)) for name, column in cells.items()}
 
 
 def _links(crawl: Crawl, _filters: Filters) -> Iterator[Row]:
@@ -132,22 +201,12 @@ def _rounds(crawl: Crawl, filters: Filters) -> Iterator[Row]:
             }
 
 
+_PAGE_FILTERS = tuple(asdict(Filters()))
 EXPORTS = {
-    "urls": Export(
-        columns(
-            "url status reason http_status depth score fetched_at next_fetch_at redirect_to",
-            http_status=int,
-            depth=int,
-            score=float,
-            fetched_at=datetime,
-            next_fetch_at=datetime,
-        ),
-        _urls,
-    ),
-    **{
-        name: Export(table.columns, partial(_from_pages, table), tuple(asdict(Filters())))
-        for name, table in PAGE_TABLES.items()
-    },
+    "urls": Export(_URL_COLUMNS, _urls, read_batches=_url_batches),
+    "pages": Export(PAGE_TABLES["pages"].columns, _pages, _PAGE_FILTERS, _page_batches),
+    "chunks": Export(PAGE_TABLES["chunks"].columns, _chunks, _PAGE_FILTERS),
+    "items": Export(PAGE_TABLES["items"].columns, _items, _PAGE_FILTERS),
     "links": Export(columns("source target anchor"), _links),
     "broken": Export(columns("source target anchor status http_status reason", http_status=int), _broken),
     "forms": Export(columns("url action method fields searchable kind", fields=dict, searchable=bool), _forms),

@@ -1,60 +1,85 @@
-"""Writes rows as JSON Lines, CSV or Parquet, a little at a time."""
+"""Writes batches of columns as JSON Lines, CSV or Parquet, a little at a time.
+
+Texts stay UTF-8 throughout. Looking for one byte in a whole column costs next to nothing, so that comes before any work
+on its cells.
+"""
 
 import codecs
-import json
 import logging
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, BinaryIO
 
 import msgspec
+from more_itertools import constrained_batches
 
-from crawl_ops.storage.parquet import row_groups
+from crawl_ops.queries.batches import TEXTS, Batch, to_json
+from crawl_ops.rounds.page_tables import Columns
 from crawl_ops.text import counted
 
-Rows = Iterator[dict[str, Any]]
-_ROW_GROUP = 2000
+_ROW_GROUP_BYTES = 8 * 2**20
 _EXCEL_CELL = 32_767
-# These work on UTF-8, and each begins with a fixed byte, which makes the search many times faster.
 _HIGH_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 _LINE_SEPARATOR = re.compile(rb"\xe2\x80[\xa8\xa9]")
-_LOW_CONTROLS = bytes(byte for byte in (*range(32), 127) if byte not in b"\t\n\r")
-_BLANKED = bytes.maketrans(_LOW_CONTROLS, b" " * len(_LOW_CONTROLS))
-_FORMULA = re.compile(r"[\s\x00-\x1f\x7f-\x9f]*[=+@-]")
+_LOW_CONTROLS = [bytes([byte]) for byte in (*range(32), 127) if byte not in b"\t\n\r"]
+_JSON_ESCAPES = {char.encode(): msgspec.json.encode(char)[1:-1] for char in ("\\", '"', *map(chr, range(32)))}
+"""The backslash comes first, as the others bring more."""
+_FORMULA = re.compile(
+    # Any control characters and Unicode spaces, and then a sign.
+    rb"(?:[\0- \x7f]|\xc2[\x80-\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80)*+[=+@-]"
+)
+_COMMA, _QUOTE, _LF, _CR = b',"\n\r'
 
 log = logging.getLogger(__name__)
 
 
 def json_line(row: dict[str, Any]) -> bytes:
     """Encodes a row as a line of JSON, escaping what some readers take for line ends and terminals for commands."""
-    line = _json(row)
-    if not line.isascii():
-        line = _LINE_SEPARATOR.sub(_escaped, _HIGH_CONTROL.sub(_escaped, line))
-    return line + b"\n"
+    return _made_safe(to_json(row)) + b"\n"
 
 
-def _json(value: object) -> bytes:
-    try:
-        return msgspec.json.format(msgspec.json.encode(value), indent=0)
-    except UnicodeEncodeError:  # Half a surrogate pair.
-        return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+def _nested(values: Sequence[object]) -> list[bytes]:
+    """Returns lists and dictionaries as JSON text. Most are empty."""
+    return [b"[]" if value == [] else b"{}" if value == {} else to_json(value) for value in values]
+
+
+def _made_safe(lines: bytes) -> bytes:
+    if b"\xc2" in lines:
+        lines = _HIGH_CONTROL.sub(_escaped, lines)
+    return _LINE_SEPARATOR.sub(_escaped, lines) if b"\xa8" in lines or b"\xa9" in lines else lines
 
 
 def _escaped(char: re.Match[bytes]) -> bytes:
     return b"\\u%04x" % ord(char[0].decode())
 
 
-def _jsonl(rows: Rows, _columns: dict[str, type], out: BinaryIO) -> None:
-    out.writelines(map(json_line, rows))
+def _jsonl(batches: Iterable[Batch], columns: Columns, out: BinaryIO) -> None:
+    line = b"{%b}\n" % b", ".join(to_json(name) + b": %b" for name in columns)
+    for batch in batches:
+        cells = (_json_cells(batch[name], kind) for name, kind in columns.items())
+        out.write(_made_safe(b"".join([line % row for row in zip(*cells, strict=True)])))
 
 
-def _csv_file(rows: Rows, columns: dict[str, type], out: BinaryIO) -> None:
+def _json_cells(values: Sequence[Any], kind: type) -> Sequence[bytes]:
+    if kind in (dict, list):
+        return _nested(values)
+    if kind not in TEXTS:
+        return msgspec.json.encode(values)[1:-1].split(b",")
+    whole = b"".join(filter(None, values))
+    for char, escape in _JSON_ESCAPES.items():
+        if char in whole:
+            values = [text and text.replace(char, escape) for text in values]
+    return [b"null" if text is None else b'"' + text + b'"' for text in values]
+
+
+def _csv_file(batches: Iterable[Batch], columns: Columns, out: BinaryIO) -> None:
     # Without a byte-order mark, Excel reads the file in the system's code page.
     out.write(codecs.BOM_UTF8)
-    if too_long := _csv(rows, columns, out):
+    if too_long := _csv(batches, columns, out):
         log.warning(
             "Excel will break up %s of this CSV, as it holds only %s characters in a cell. The table `chunks` fits.",
             counted(too_long, "row"),
@@ -62,64 +87,93 @@ def _csv_file(rows: Rows, columns: dict[str, type], out: BinaryIO) -> None:
         )
 
 
-def _csv(rows: Rows, columns: dict[str, type], out: BinaryIO) -> int:
-    """Returns how many rows have a cell that is too long for Excel."""
-    out.write(_csv_line(columns))
+def _csv(batches: Iterable[Batch], columns: Columns, out: BinaryIO) -> int:
+    """Writes RFC 4180, as the `csv` module does but far sooner. Returns how many rows are too long for Excel."""
+    out.write(",".join(columns).encode() + b"\r\n")
     too_long = 0
-    for row in _flattened(rows, columns, (dict, list)):
-        out.write(line := _csv_line(row.values()))
-        too_long += len(line) > _EXCEL_CELL and any(len(str(cell)) > _EXCEL_CELL for cell in row.values())
+    for batch in batches:
+        cells, long_rows = list[Sequence[bytes]](), set[int]()
+        for name, kind in columns.items():
+            if kind in (*TEXTS, dict, list):
+                texts = [text or b"" for text in batch[name]] if kind in TEXTS else _nested(batch[name])
+                long_rows.update(_too_long(texts))
+                cells.append(_csv_cells(texts))
+            else:
+                cells.append([b"" if value is None else b"%r" % value for value in batch[name]])
+        out.write(_without_controls(b"\r\n".join([*map(b",".join, zip(*cells, strict=True)), b""])))
+        too_long += len(long_rows)
     return too_long
 
 
-def _csv_line(values: Iterable[object]) -> bytes:
-    """RFC 4180, as the `csv` module writes it. That goes a character at a time, which would be most of an export."""
-    cells = [_csv_text(value) if isinstance(value, str) else "" if value is None else str(value) for value in values]
-    # CSV has no escapes, and a terminal obeys control characters.
-    return _HIGH_CONTROL.sub(b" ", ",".join(cells).encode().translate(_BLANKED)) + b"\r\n"
+def _too_long(texts: list[bytes]) -> list[int]:
+    if max(map(len, texts)) <= _EXCEL_CELL:
+        return []
+    return [row for row, text in enumerate(texts) if len(text) > _EXCEL_CELL and len(text.decode()) > _EXCEL_CELL]
 
 
-def _csv_text(text: str) -> str:
+def _csv_cells(texts: list[bytes]) -> list[bytes]:
     """A spreadsheet runs a cell that starts like a formula, and shows one that starts with an apostrophe."""
-    if _FORMULA.match(text):
-        text = f"'{text}"
-    if "," in text or '"' in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
-    return text
+    if any(map(_FORMULA.match, filter(None, texts))):
+        texts = [b"'" + text if _FORMULA.match(text) else text for text in texts]
+    if _needs_quotes(b"".join(texts)):
+        texts = [b'"' + text.replace(b'"', b'""') + b'"' if _needs_quotes(text) else text for text in texts]
+    return texts
 
 
-def _flattened(rows: Rows, columns: dict[str, type], kinds: tuple[type, ...]) -> Rows:
-    """Nested values as JSON text, since each page may have other fields."""
-    nested = [name for name, kind in columns.items() if kind in kinds]
-    return (row | {name: _json(row[name]).decode() for name in nested} for row in rows) if nested else rows
+def _needs_quotes(text: bytes) -> bool:
+    return _COMMA in text or _QUOTE in text or _LF in text or _CR in text
 
 
-def _parquet(rows: Rows, columns: dict[str, type], out: BinaryIO) -> None:
+def _without_controls(lines: bytes) -> bytes:
+    """CSV has no escapes, and a terminal obeys control characters."""
+    for control in _LOW_CONTROLS:
+        lines = lines.replace(control, b" ")
+    return _HIGH_CONTROL.sub(b" ", lines) if b"\xc2" in lines else lines
+
+
+def _parquet(batches: Iterable[Batch], columns: Columns, out: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from crawl_ops.storage.arrow_columns import column
+
     types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: pa.list_(pa.string())}
-    as_read = pa.schema([(name, types.get(kind, pa.string())) for name, kind in columns.items()])
-    types[datetime] = pa.timestamp("us", "UTC")
-    schema = pa.schema([(name, types.get(kind, pa.string())) for name, kind in columns.items()])
-    rows = _flattened(rows, columns, (dict,))
-    with pq.ParquetWriter(out, schema, compression="zstd") as writer:
-        for group in row_groups(rows, _ROW_GROUP):
-            writer.write_table(pa.Table.from_pylist(group, as_read).cast(schema))
+
+    def array(values: Sequence[Any], kind: type) -> pa.Array:
+        if kind in types:
+            return column(values, types[kind])
+        # Dictionaries go as JSON text, since each page may have other fields.
+        texts = column(_nested(values) if kind is dict else values, pa.binary()).view(pa.string())
+        return texts.cast(pa.timestamp("us", "UTC")) if kind is datetime else texts
+
+    schema = pa.schema([(name, array([], kind).type) for name, kind in columns.items()])
+    arrays = (list(map(array, batch.values(), columns.values())) for batch in batches)
+    arrow = (pa.RecordBatch.from_arrays(each, schema=schema) for each in arrays)
+    groups = constrained_batches(arrow, _ROW_GROUP_BYTES, get_len=pa.RecordBatch.get_total_buffer_size, strict=False)
+    with (
+        pq.ParquetWriter(out, schema, compression="zstd", use_dictionary=False) as writer,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        # One group is compressed on another core while the next is read.
+        written = thread.submit(lambda: None)
+        for group in groups:
+            written.result()
+            written = thread.submit(writer.write_table, pa.Table.from_batches(group))
+        written.result()
 
 
-WRITERS: dict[str, Callable[[Rows, dict[str, type], BinaryIO], None]] = {
+WRITERS: dict[str, Callable[[Iterable[Batch], Columns, BinaryIO], None]] = {
     "jsonl": _jsonl,
     "csv": _csv_file,
     "parquet": _parquet,
 }
 
 
-def write_rows(format: str, rows: Rows, columns: dict[str, type], out: BinaryIO) -> None:
+def write_batches(format: str, batches: Iterable[Batch], columns: Columns, out: BinaryIO) -> None:
     """Writes to a file or a pipe. Only a CSV that starts a file is marked for Excel: a program would trip on that."""
     found = os.fstat(out.fileno())
     starts_file = stat.S_ISREG(found.st_mode) and not found.st_size
     if format == "csv" and not starts_file:
-        _csv(rows, columns, out)
+        _csv(batches, columns, out)
     else:
-        WRITERS[format](rows, columns, out)
+        WRITERS[format](batches, columns, out)

@@ -1,8 +1,10 @@
 """Explains why a URL was or was not fetched, naming the setting behind the reason."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
 
 from crawl_ops.frontier.admission import Admission
 from crawl_ops.frontier.deep_web.ranks import ENTRANCE
@@ -54,6 +56,8 @@ class Explainer:
         self._limit = limit_met(self._settings, crawl.totals(self._last))
         self._paused = is_paused(crawl)
         self._hosts: dict[str, HostRow] = {}
+        self._waiting: dict[str, tuple[str, float | None]] = {}
+        """This and the hosts are by origin, for the URLs that are being described."""
         self._has_outages = any(site_hints(crawl.tables, OUT, limit=1))
 
     def why(self, url: str) -> UrlAnswer:
@@ -68,37 +72,54 @@ class Explainer:
             return replace(answer, url=url, reason=f"{role}; {answer.reason or idle}")
         return self._unknown(url)
 
-    def describe_all(self, rows: list[tuple[str, UrlRow]]) -> Iterator[UrlAnswer]:
-        """Explains many rows of the crawl db, reading their hosts in one batch."""
-        self._read_hosts({host_of(url) for url, row in rows if row.priority is not None or self._has_outages})
-        return (self.describe(url, row) for url, row in rows)
+    def describe_all(self, known: list[tuple[str, UrlRow]]) -> dict[str, Sequence[Any]]:
+        """Explains some rows of the crawl db, reading their hosts at once. Returns a column for each answer's field."""
+        urls, rows = zip(*known, strict=True)
+        origins = list(map(origin_of, urls))
+        waiting = (row.priority is not None or self._has_outages for row in rows)
+        if not (wanted := set(compress(origins, waiting))) <= self._hosts.keys():
+            self._read_hosts(wanted)
+        reasons, due = zip(*map(self._reason, origins, rows), strict=True)
+        scores = {score: float(f"{score:.6g}") for score in {row.score for row in rows}}
+        return {
+            "url": urls,
+            "status": [row.status for row in rows],
+            "reason": reasons,
+            "http_status": [row.http_status for row in rows],
+            "depth": [row.depth for row in rows],
+            "score": [scores[row.score] for row in rows],
+            "fetched_at": [iso(row.fetched_at) if row.fetched_at else None for row in rows],
+            "next_fetch_at": [iso(until) if until else None for until in due],
+            "via": [row.via or None for row in rows],
+            "target": [row.target for row in rows],
+        }
 
     def describe(self, url: str, row: UrlRow) -> UrlAnswer:
         """Explains a URL from its row in the crawl db, adding what it waits for if it is queued or held."""
+        return UrlAnswer(**{name: value for name, (value,) in self.describe_all([(url, row)]).items()})
+
+    def _reason(self, origin: str, row: UrlRow) -> tuple[str, float | None]:
+        """Returns the reason, and when the URL is next fetched."""
         # One that a source has flagged is due since its last fetch.
         reason, until = row.reason, row.fetched_at if row.due == 0 else row.due
         if row.status == "fetched":
             reason += _REMARKS.get(row.obstacle, "")
             if row.capture and row.capture.awaits_analysis and not self._settings.archive_only:
                 reason += "; only archived so far: `crawl-ops replay` analyses it"
-        if held := self._why_held(url, row):
+        if held := (row.capture or row.doubt) and self._why_held(origin, row):
             reason = "; ".join(filter(None, [reason, held]))
         elif row.recheck:
             reason = f"{reason}; queued for a revisit"
         elif row.flagged:
             reason = f"{reason}; a sitemap, feed or update page says that it has changed since"
         elif row.priority is not None:
-            waiting, until = self._left_behind(url, row.priority) or self._waiting_for(url)
+            waiting, until = self._left_behind(origin, row.priority) or self._waiting[origin]
             reason = f"{waiting}; last: {row.reason}" if row.reason else waiting
-        fetched_at, next_fetch_at = iso(row.fetched_at) if row.fetched_at else None, iso(until) if until else None
-        score, via = float(f"{row.score:.6g}"), row.via or None
-        return UrlAnswer(
-            url, row.status, reason, row.http_status, row.depth, score, fetched_at, next_fetch_at, via, row.target
-        )
+        return reason, until
 
-    def _why_held(self, url: str, row: UrlRow) -> str:
-        grace, origin = self._settings.revisit.grace, origin_of(url)
-        site = self._host(host_of(url)).sites.get(origin) if self._has_outages and row.capture else None
+    def _why_held(self, origin: str, row: UrlRow) -> str:
+        grace = self._settings.revisit.grace
+        site = self._hosts[origin].sites.get(origin) if self._has_outages and row.capture else None
         if site and site.outage and not site.outage.is_believed:
             return str(OutageReport.of(origin, site.outage, grace))
         if doubt := row.doubt:
@@ -106,15 +127,14 @@ class Explainer:
             return f"its answer since {iso(doubt.since)} is in doubt ({doubt.answer}), so this version is held {until}"
         return ""
 
-    def _left_behind(self, url: str, priority: int) -> tuple[str, None] | None:
+    def _left_behind(self, origin: str, priority: int) -> tuple[str, None] | None:
         if not self._settings.deep_web.enabled or priority <= ENTRANCE:
             return None
-        why = (self._host(host_of(url)).survey or Survey()).why_left(self._settings.deep_web.site_pages)
+        why = (self._hosts[origin].survey or Survey()).why_left(self._settings.deep_web.site_pages)
         return (f"its site is left: {why}", None) if why else None
 
-    def _waiting_for(self, url: str) -> tuple[str, float | None]:
-        settings, host = self._settings, self._host(host_of(url))
-        site = host.sites.get(origin_of(url)) or Site()
+    def _waiting_for(self, origin: str, host: HostRow) -> tuple[str, float | None]:
+        settings, site = self._settings, host.sites.get(origin) or Site()
         asked_until = host.clock.asked_until(settings.fetch.delay)
         if self._limit:
             return f"{self._limit} is reached", None
@@ -146,11 +166,8 @@ class Explainer:
             return UrlAnswer(url, "skipped", f"linked from {link.source}{how}", via=link.source)
         return UrlAnswer(url, "unknown", "no rule keeps it out, but no finished round has followed a link to it")
 
-    def _host(self, host: str) -> HostRow:
-        if host not in self._hosts:
-            self._read_hosts({host})
-        return self._hosts[host]
-
-    def _read_hosts(self, hosts: set[str]) -> None:
-        stored = get_records(self._tables, "hosts", [host_key(host) for host in hosts], HostRow)
-        self._hosts = {host: stored.get(host) or HostRow() for host in hosts}
+    def _read_hosts(self, origins: set[str]) -> None:
+        names = list(map(host_of, origins))
+        stored = get_records(self._tables, "hosts", set(map(host_key, names)), HostRow)
+        self._hosts = {origin: stored.get(name) or HostRow() for origin, name in zip(origins, names, strict=True)}
+        self._waiting = {origin: self._waiting_for(origin, host) for origin, host in self._hosts.items()}

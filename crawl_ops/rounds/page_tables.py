@@ -17,7 +17,8 @@ from crawl_ops.storage.records.pages import Page
 Row = dict[str, Any]
 Columns = dict[str, type]
 """Each column's type. `list` is a list of texts, `dict` any JSON, and `datetime` a time as ISO 8601 text in UTC."""
-_NULL_WHEN_EMPTY = [name for name in Page.__struct_fields__ if name not in ("title", "text", "markdown")]
+NEVER_NULL = ("title", "text", "markdown")
+_NULL_WHEN_EMPTY = [name for name in Page.__struct_fields__ if name not in NEVER_NULL]
 
 
 @dataclass(frozen=True)

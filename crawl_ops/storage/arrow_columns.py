@@ -20,18 +20,22 @@ TYPES: dict[object, pa.DataType] = {
     float | None: pa.float64(),
     list[str]: pa.list_(pa.string()),
 }
+_BLANKS = {TYPES[str]: "", TYPES[bytes]: b"", TYPES[list[str]]: ()}
 
 
 def column(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """Returns the values as an Arrow array of `kind`, which is one of `TYPES`. Only floats may be None."""
+    """Returns the values as an Arrow array of `kind`, which is one of `TYPES`. Any value may be None."""
     valid, children = None, None
+    if None in values:
+        valid = _bits([value is not None for value in values])
+        blank = _BLANKS.get(kind, 0)
+        values = [blank if value is None else value for value in values]
     if kind == pa.bool_():
         buffers = [_bits(values)]
     elif kind == pa.int64():
         buffers = [pa.py_buffer(array("q", values))]
     elif kind == pa.float64():
-        valid = _bits([value is not None for value in values])
-        buffers = [pa.py_buffer(array("d", [value or 0 for value in values]))]
+        buffers = [pa.py_buffer(array("d", values))]
     elif pa.types.is_list(kind):
         buffers, children = [_offsets(values)], [column(list(chain.from_iterable(values)), kind.value_type)]
     else:

@@ -30,7 +30,7 @@ def download(
 
     def write(out: BinaryIO) -> None:
         with access.open(name) as crawl:
-            WRITERS[format](export.rows(crawl, filters), export.columns, out)
+            WRITERS[format](export.batches(crawl, filters), export.columns, out)
 
     headers = {"Content-Disposition": f'attachment; filename="{name}-{table}.{format}"'}
     return StreamingResponse(piped(write), headers=headers, media_type=_MEDIA_TYPES[format])

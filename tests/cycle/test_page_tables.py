@@ -7,11 +7,14 @@ import pytest
 
 from crawl_ops import Corpus
 from crawl_ops.jobs.replay import prepare_replay
+from crawl_ops.queries.formats import json_line
 from crawl_ops.rounds import page_rows
 from crawl_ops.rounds.submit import request
 from crawl_ops.runner import jobs
 from crawl_ops.stages.update.opt_outs import OptOuts
-from crawl_ops.storage.records.pages import scan_pages
+from crawl_ops.storage.records.pages import page_cells, scan_pages
+from crawl_ops.storage.tables import sqlite
+from crawl_ops.storage.tables.keys import url_key
 from crawl_ops.web.opt_outs import SiteSignals
 from support.crawling import changes
 from support.sites import Answer, html, prose, text
@@ -130,6 +133,22 @@ def test_items_count_as_a_change_but_a_new_rule_does_not(crawl, site, caplog):
     assert [row["kind"] for row in crawl.revisit("all").rows("changes")] == ["new", "changed"]
     assert prices()[0] == 6
     assert '+item offer: {"price": 6}' in Corpus("test").diff(site.url())
+
+
+@pytest.mark.parametrize("filters", [{}, {"no_opt_outs": True}, {"language": "zu"}])
+def test_a_file_has_the_same_pages_as_the_rows_with_older_ones_among_them(crawl, site, tmp_path, monkeypatch, filters):
+    for number, path in enumerate(paths := site.grow(7)):
+        signal = "<meta name=robots content=noai>" * (number % 2)
+        site.routes[path] = f'{signal}<title>"Café" {number}</title><p>{prose(number, 60)}{html("", *paths)}'
+    crawl(site.url())
+    with crawl.open() as stored:
+        older = [page.url for page in scan_pages(stored.tables)][2:4]
+        stored.tables.put("pages", {url_key(url): page_cells(opt_outs="", markdown="") for url in older}, 2**40)
+    monkeypatch.setattr(sqlite, "_BATCH", 2)
+    rows = list(Corpus("test").rows("pages", **filters))
+    Corpus("test").export("pages", tmp_path / "pages.jsonl", **filters)
+    assert len(rows) == (0 if "language" in filters else 4 if filters else 7)
+    assert (tmp_path / "pages.jsonl").read_bytes() == b"".join(map(json_line, rows))
 
 
 def test_parquet_has_timestamps_and_csv_says_that_it_is_utf_8(crawl, site, tmp_path):

@@ -7,13 +7,15 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from more_itertools import chunked
 
 from crawl_ops.errors import CrawlError
-from crawl_ops.queries import export_files
+from crawl_ops.queries import export_files, formats
 from crawl_ops.queries.exports import Filters
 from crawl_ops.storage import parquet
 from crawl_ops.storage.parquet import read_parquet, write_parquet
 from crawl_ops.storage.records.parsed import ParsedPage
+from crawl_ops.storage.tables import sqlite
 from support.crawling import Crawler
 from support.sites import article, prose
 
@@ -132,6 +134,12 @@ def test_large_pages_keep_their_own_categories_and_are_all_exported(store, site,
     crawler = Crawler(store, "cut")(site.url())
     assert categories(crawler) == expected
 
+    with crawler.open() as crawl:
+        counted = [io.BytesIO(content) for _, content in export_files.parquet_shards(crawl, "pages", Filters(), 4)]
+    assert [pq.read_table(shard)["url"].to_pylist() for shard in counted] == list(chunked(expected, 4))
+
+    monkeypatch.setattr(sqlite, "READ_BYTES", 1)
+    monkeypatch.setattr(formats, "_ROW_GROUP_BYTES", 1)
     monkeypatch.setattr(export_files, "_SHARD_BYTES", 1000)
     with crawler.open() as crawl:
         shards = [io.BytesIO(content) for _, content in export_files.parquet_shards(crawl, "pages", Filters(), 100)]

@@ -1,12 +1,15 @@
 """The `pages` table: named columns of UTF-8 text, which any HBase client can read. An empty cell means no value."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 
-from crawl_ops.storage.tables import Row, Tables
+from crawl_ops.storage.tables import ColumnBatch, Row, Tables
 from crawl_ops.storage.tables.keys import unkey, url_key
 from crawl_ops.web.opt_outs import opt_outs_among
+
+OPT_OUT_CELLS = ("opt_outs", "robots_opt_outs", "later_opt_outs")
+"""The columns that hold a page's signals."""
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -54,8 +57,12 @@ class Page(msgspec.Struct, frozen=True):
     @property
     def all_opt_outs(self) -> list[str]:
         """The page's opt-outs from AI use, from every source."""
-        cells = {self.opt_outs, self.robots_opt_outs, self.later_opt_outs} - {"", "[]"}
-        return opt_outs_among(signal for cell in cells for signal in msgspec.json.decode(cell))
+        return opt_outs_in([self.opt_outs, self.robots_opt_outs, self.later_opt_outs])
+
+
+def opt_outs_in(cells: Iterable[str]) -> list[str]:
+    """Returns the opt-outs that a page's cells of signals add up to."""
+    return opt_outs_among(signal for cell in set(cells) - {"", "[]"} for signal in msgspec.json.decode(cell))
 
 
 def page_cells(**columns: object) -> Row:
@@ -74,5 +81,10 @@ def scan_pages(tables: Tables, start: str = "", stop: str | None = None) -> Iter
     return (_page(row) for _, row in tables.scan("pages", start, stop))
 
 
-def _page(row: Row) -> Page:
+def pages_in(cells: ColumnBatch) -> list[Page]:
+    """Returns the pages in some columns, of which `url` is one. The other fields keep their defaults."""
+    return [_page(dict(zip(cells, row, strict=True))) for row in zip(*cells.values(), strict=True)]
+
+
+def _page(row: Mapping[str, bytes | None]) -> Page:
     return msgspec.convert({column: value.decode() for column, value in row.items() if value}, Page, strict=False)
