@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from string import ascii_lowercase
 
 import pytest
 
 from crawl_ops.corpus import Corpus
+from crawl_ops.errors import InputError
 from crawl_ops.queries.searching import Source, search_crawl
 from crawl_ops.search.clicks import record_click
 from crawl_ops.sinks import search_choice
@@ -28,6 +30,7 @@ BODIES = {
     "chinese": "信息管理系统是一个由人和计算机组成的系统。东京的图书馆很大。" * 9,
     "thai": "ภาษาไทยเป็นภาษาราชการของประเทศไทย " * 9,
 }
+WORDS = [first + second for first in ascii_lowercase for second in ascii_lowercase]
 MATCHING = [
     "heron", "HERONS", "heron pool", "pool -heron", "-heron", '"pool size"', '"connection pools"', 'pool -"pool size"',
     "nest OR sockets", "heron AND nest", "pool OR lang:de", "cafe", "proxy", "mod_proxy", "path", "c++", "large",
@@ -39,7 +42,7 @@ NOT_MATCHING = [
     "", "*:*", "???", "her*", "title:heron", "crawl:other", '"connection pool"', '"size pool"', "管信",
     "\u0941", "\u0e31\u0e31",
     "{!lucene}*:*", "category:*", "site:*", 'category:"${x} {!lucene}*:*"', "category:$q", "category:a\\'b", "lang:-",
-    " ".join(f"w{n}" for n in range(40)), " ".join(f"w{n}" for n in range(400)), "x" * 1900,
+    " ".join(WORDS[:50]), " ".join(WORDS[:51]), " ".join(WORDS[:509]), "x" * 1900,
 ]  # fmt: skip
 
 
@@ -87,6 +90,8 @@ def test_a_sink_answers_as_the_local_index_does(crawl, other_crawl, make_site, m
         assert unranked(search(crawl, query, facets=True)) == unranked(expected), query
     assert search(crawl, "heron").source == Source("crawl_ops_sink", 0, "the sink crawl_ops_sink, which is up to date")
     assert not has_local_index(crawl)
+    with pytest.raises(InputError, match="more words than a search engine takes"):
+        search(crawl, " ".join(WORDS))
     assert crawl.search("heron", site=second.host) == [second.url()]
     assert crawl.search("heron")[0] == site.url("/heron")
     assert crawl.search("size of a pool")[0] == site.url("/sizes")

@@ -6,6 +6,7 @@ It is a tree in which typed text is only ever a value, so that neither server re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crawl_ops.errors import InputError
 from crawl_ops.search.syntax import Condition, Filter, ParsedQuery, is_sentence
 from crawl_ops.sinks.systems.search_fields import STEMMERS, filter_term
 
@@ -16,8 +17,8 @@ _SIDE_BY_SIDE = 0.5
 """What is added for words that a page has in the order typed."""
 _SENTENCE = 60.0
 """Multiplies that for a sentence, so that the page which has it beats those that have its words all over."""
-_MOST_STEMMED = 40
-"""The words of a longer query match only as typed, since the servers take no more than 1,024 clauses."""
+_MOST_CLAUSES = 1020
+"""The servers take 1,024, and a few choose the crawl's rows."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,19 @@ Query = Term | Phrase | Bool
 
 
 def build(query: ParsedQuery) -> Query:
-    """Returns the query that finds and scores the pages, with a bonus for words in the order typed."""
+    """Returns the query that finds and scores the pages, with a bonus for words in the order typed.
+
+    The words of a long query match only as typed. Raises InputError if it is too long even so.
+    """
+    for stemmed in (True, False):
+        if _clauses(built := _build(query, stemmed)) <= _MOST_CLAUSES:
+            return built
+    raise InputError("The query has more words than a search engine takes. Leave some out.")
+
+
+def _build(query: ParsedQuery, stemmed: bool) -> Query:
     required = dict.fromkeys(map(tuple, query.required))
     typed = tuple(run for words in query.wanted for run in words.runs)
-    excluded = sum(not isinstance(each, Filter) for each in query.excluded)
-    stemmed = len(typed) + excluded <= _MOST_STEMMED
     sequences = dict.fromkeys([typed, *(words.runs for words in query.wanted if not words.quoted)])
     must = [Bool(should=[_met(each, stemmed) for each in choices]) for choices in required]
     return Bool(
@@ -71,6 +80,11 @@ def build(query: ParsedQuery) -> Query:
 def side_by_side(runs: Sequence[str], boost: float = 1) -> Bool:
     """Returns a query for the pages whose title or text has these words side by side, without stemming."""
     return Bool(should=[Phrase(f"{name}.exact", " ".join(runs), boost * weight) for name, weight in _WEIGHTS.items()])
+
+
+def _clauses(query: Query) -> int:
+    inner = [*query.must, *query.should, *query.must_not] if isinstance(query, Bool) else []
+    return sum(map(_clauses, inner)) or 1
 
 
 def _met(condition: Condition, stemmed: bool, as_phrase: bool = False) -> Query:

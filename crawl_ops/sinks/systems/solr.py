@@ -116,7 +116,9 @@ class SolrSink:
             "fields": "url,score",
             "sort": "score desc,id asc",
             "limit": most,
-            "facet": {name: {"type": "terms", "field": name, "limit": MOST_FACET_VALUES} for name in facets},
+            "facet": {
+                name: {"type": "terms", "field": name, "limit": MOST_FACET_VALUES, "refine": True} for name in facets
+            },
         }
         # With macros, a `${` in a filter's value would be filled in.
         options = {"expandMacros": "false", "defType": "lucene", "shards.tolerant": "false"}
