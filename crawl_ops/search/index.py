@@ -13,16 +13,16 @@ from crawl_ops.errors import InputError
 from crawl_ops.search import folding, scoring
 from crawl_ops.search.generations import IndexFailure, Snapshot, discard_if_damaged, failures_named, open_current
 from crawl_ops.search.records import Hit, IndexedPage, IndexSummary, PageDescription, Results
-from crawl_ops.search.schema import FACETS, encodable, id_of, searched_fields, to_page
+from crawl_ops.search.schema import FACETS, id_of, searched_fields, to_page
 from crawl_ops.search.snippets import snippet
-from crawl_ops.search.syntax import MAX_QUERY, ParsedQuery, is_sentence, parse
-from crawl_ops.search.terms import runs, stemmed
+from crawl_ops.search.syntax import ParsedQuery, as_meant, parse
+from crawl_ops.search.terms import stemmed
 from crawl_ops.search.update import Update, updating
 
 T = TypeVar("T")
 _TERMS_DESCRIBED = 20
-_REORDERED = 50
-_COMPARED = 10
+REORDERED = 50
+"""How many of the best results `boosts` can reorder."""
 
 
 class SearchIndex:
@@ -61,12 +61,10 @@ class SearchIndex:
         """
         if limit < 0 or offset < 0:
             raise InputError("The limit and the offset of a search cannot be negative.")
-        parsed = parse(self._as_meant(query), site=site, language=language, category=category)
+        parsed = parse(as_meant(query, self._best_texts), site=site, language=language, category=category)
         if not parsed:
             return Results(0, [])
-        start, end = (
-            (0, max(offset + limit, _REORDERED)) if boosts and offset < _REORDERED else (offset, offset + limit)
-        )
+        start, end = (0, max(offset + limit, REORDERED)) if boosts and offset < REORDERED else (offset, offset + limit)
 
         def best(index: Snapshot) -> tuple[int, list[tuple[float, IndexedPage]]]:
             ranking = folding.rank(index.searcher, scoring.build(parsed, index), end - start, start)
@@ -74,15 +72,15 @@ class SearchIndex:
 
         total, pages = self._read(best) or (0, [])
         if boosts and not start:
-            boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:_REORDERED])
-            pages[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
+            boosted = ((score * boosts.get(page.url, 1), page) for score, page in pages[:REORDERED])
+            pages[:REORDERED] = sorted(boosted, key=lambda pair: -pair[0])
         return Results(total, [_hit(page, score, parsed) for score, page in pages[offset - start :][:limit]])
 
     def facets(
         self, query: str, *, site: str = "", language: str = "", category: str = ""
     ) -> dict[str, dict[str, int]]:
         """Counts the results of each site, language and category. A blank query counts the whole index."""
-        parsed = parse(self._as_meant(query), site=site, language=language, category=category)
+        parsed = parse(as_meant(query, self._best_texts), site=site, language=language, category=category)
         nothing: dict[str, dict[str, int]] = {name: {} for name in FACETS}
         if query.strip() and not parsed:
             return nothing
@@ -119,19 +117,12 @@ class SearchIndex:
         size = sum(stamp.size for stamp in generation.files.values())
         return IndexSummary(searcher.num_docs, searcher.num_segments, size, generation.round)
 
-    def _as_meant(self, query: str) -> str:
-        """A sentence that a page has letter for letter was copied from it, so its `-f` or `OR` is no operator."""
-        words = runs(encodable(query[:MAX_QUERY]))
-        has_operators = words != [run for each in parse(query).wanted for run in each.runs]
-        if not (has_operators and is_sentence(words)):
-            return query
+    def _best_texts(self, words: list[str], most: int) -> list[str]:
+        def find(index: Snapshot) -> list[str]:
+            hits = index.searcher.search(scoring.side_by_side(words), most, count=False).hits
+            return [to_page(index.searcher.doc(address)).text for _, address in hits]
 
-        def is_copied(index: Snapshot) -> bool:
-            hits = index.searcher.search(scoring.side_by_side(words), _COMPARED, count=False).hits
-            texts = (to_page(index.searcher.doc(address)).text for _, address in hits)
-            return any(" ".join(query.split()) in " ".join(text.split()) for text in texts)
-
-        return " ".join(words) if self._read(is_copied) else query
+        return self._read(find) or []
 
     def _read(self, read: Callable[[Snapshot], T]) -> T | None:
         """Calls `read` on the current generation, rebuilding a damaged index once. Returns None if there is none."""

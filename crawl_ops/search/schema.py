@@ -54,6 +54,12 @@ def filter_term(name: str, value: str) -> str:
     return f"{name}:{encodable(value).casefold()}"
 
 
+def filter_terms(host: str, language: str, category: str) -> list[str]:
+    """Returns the terms of all the filters that a page passes."""
+    values = [*zip(FACETS, (host, language, category), strict=True), *(("site", up) for up in _parent_domains(host))]
+    return [filter_term(name, value) for name, value in values if value]
+
+
 def searched_fields(page: IndexedPage) -> dict[str, list[Analysis]]:
     """Analyses the values of each of a page's searched fields."""
     return {"title": [Analysis(page.title)], "text": [Analysis(page.text)], "anchors": [*map(Analysis, page.anchors)]}
@@ -76,9 +82,8 @@ def to_document(page: IndexedPage, fields: dict[str, list[Analysis]]) -> tantivy
         document.add_integer(f"{name}_id", id_of(value))
         if value:
             document.add_text(name, encodable(value))
-            document.add_text("filters", filter_term(name, value))
-    for domain in _parent_domains(host):
-        document.add_text("filters", filter_term("site", domain))
+    for term in filter_terms(host, page.language, page.category):
+        document.add_text("filters", term)
     return document
 
 

@@ -1,7 +1,7 @@
 """Reads a typed query. Whatever is not a well-formed operator is a plain word, or punctuation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from crawl_ops.search.schema import encodable
@@ -12,6 +12,7 @@ MAX_QUERY = 2000
 """The most characters of a query that are read."""
 
 _WORDS_IN_A_SENTENCE = 4
+_COMPARED = 10
 _TOKEN = re.compile(
     r"""(?P<minus>(?<!\S)-(?=[\w"]))?
         (?: (?P<name>site|language|lang|category):(?:"(?P<quoted_value>[^"]+)"|(?P<value>[^\s"()]+))
@@ -82,6 +83,19 @@ def parse(text: str, *, site: str = "", language: str = "", category: str = "") 
     given = {"site": site, "language": language, "category": category}
     query.required += [[_filter(name, value)] for name, value in given.items() if value.strip()]
     return query
+
+
+def as_meant(query: str, best_texts: Callable[[list[str], int], Iterable[str]]) -> str:
+    """Returns a query as plain words if a page has it letter for letter, since its `-f` or `OR` is then no operator.
+
+    `best_texts` gives the texts of so many of the pages that have some words side by side.
+    """
+    words = runs(encodable(query[:MAX_QUERY]))
+    has_operators = words != [run for each in parse(query).wanted for run in each.runs]
+    if not (has_operators and is_sentence(words)):
+        return query
+    is_copied = any(" ".join(query.split()) in " ".join(text.split()) for text in best_texts(words, _COMPARED))
+    return " ".join(words) if is_copied else query
 
 
 def is_sentence(words: Iterable[str]) -> bool:

@@ -3,19 +3,17 @@
 from collections.abc import Collection, Mapping
 
 from crawl_ops.rounds.local_index import pages_at
+from crawl_ops.search.index import REORDERED
 from crawl_ops.search.records import Hit, Results
-from crawl_ops.search.schema import FACETS, encodable
+from crawl_ops.search.schema import FACETS
 from crawl_ops.search.snippets import snippet
-from crawl_ops.search.syntax import MAX_QUERY, ParsedQuery, is_sentence, parse
-from crawl_ops.search.terms import runs
+from crawl_ops.search.syntax import ParsedQuery, as_meant, parse
 from crawl_ops.sinks.search_choice import searchable_pages
 from crawl_ops.sinks.systems.search_engine import Matches, SearchEngine, SearchFailed
 from crawl_ops.sinks.systems.search_query import Bool, Query, build, side_by_side
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.pages import Page
 
-_REORDERED = 50
-_COMPARED = 10
 _MOST_RESULTS = 2**30
 """The servers count in 32 bits."""
 
@@ -38,14 +36,14 @@ class SinkIndex:
         boosts: Mapping[str, float] | None = None,
     ) -> Results:
         """Returns the best matches, without those that the crawl has lost since. Raises SearchFailed."""
-        if not (parsed := parse(self._as_meant(query), site=site, language=language, category=category)):
+        if not (parsed := parse(as_meant(query, self._best_texts), site=site, language=language, category=category)):
             return Results(0, [])
-        found = self._ask(build(parsed), min(max(offset + limit, _REORDERED), _MOST_RESULTS))
+        found = self._ask(build(parsed), min(max(offset + limit, REORDERED), _MOST_RESULTS))
         if not found.total and searchable_pages(self._crawl) and not self._ask(Bool(), 0).total:
             raise SearchFailed("it holds none of the crawl's pages")
         ranked = list(found.scores.items())
-        boosted = ((url, score * (boosts or {}).get(url, 1)) for url, score in ranked[:_REORDERED])
-        ranked[:_REORDERED] = sorted(boosted, key=lambda pair: -pair[1])
+        boosted = ((url, score * (boosts or {}).get(url, 1)) for url, score in ranked[:REORDERED])
+        ranked[:REORDERED] = sorted(boosted, key=lambda pair: -pair[1])
         shown = dict(ranked[offset : offset + limit])
         hits = {page.url: _hit(page, shown[page.url], parsed) for page in pages_at(self._crawl, shown)}
         return Results(found.total - len(shown) + len(hits), [hits[url] for url in shown if url in hits])
@@ -54,7 +52,7 @@ class SinkIndex:
         self, query: str, *, site: str = "", language: str = "", category: str = ""
     ) -> dict[str, dict[str, int]]:
         """Counts the results of each site, language and category. A blank query counts every page."""
-        parsed = parse(self._as_meant(query), site=site, language=language, category=category)
+        parsed = parse(as_meant(query, self._best_texts), site=site, language=language, category=category)
         if query.strip() and not parsed:
             return {name: {} for name in FACETS}
         return self._ask(build(parsed), 0, FACETS).facets
@@ -67,14 +65,8 @@ class SinkIndex:
         except Exception as error:
             raise SearchFailed(f"it gave no answer that could be read ({type(error).__name__})") from None
 
-    def _as_meant(self, query: str) -> str:
-        words = runs(encodable(query[:MAX_QUERY]))
-        has_operators = words != [run for each in parse(query).wanted for run in each.runs]
-        if not (has_operators and is_sentence(words)):
-            return query
-        pages = pages_at(self._crawl, self._ask(side_by_side(words), _COMPARED).scores)
-        is_copied = any(" ".join(query.split()) in " ".join(page.text.split()) for page in pages)
-        return " ".join(words) if is_copied else query
+    def _best_texts(self, words: list[str], most: int) -> list[str]:
+        return [page.text for page in pages_at(self._crawl, self._ask(side_by_side(words), most).scores)]
 
 
 def _hit(page: Page, score: float, query: ParsedQuery) -> Hit:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crawl_ops.errors import InputError
+from crawl_ops.search.schema import filter_term
 from crawl_ops.search.syntax import Condition, Filter, ParsedQuery, is_sentence
-from crawl_ops.sinks.systems.search_fields import STEMMERS, filter_term
+from crawl_ops.sinks.systems.search_fields import STEMMERS
 
 _WEIGHTS = {"title": 2.0, "text": 1.0}
 _OTHER_FORM = 0.6
