@@ -4,7 +4,7 @@ An entry in a queue is called a hint, since it is checked against its row before
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawl_ops.frontier.deep_web.ranks import site_rank
@@ -12,7 +12,7 @@ from crawl_ops.frontier.order import Order
 from crawl_ops.frontier.priorities import DUE_PAGE
 from crawl_ops.settings.model import Settings
 from crawl_ops.storage.records.crawl_db import HostRow
-from crawl_ops.storage.tables import Tables
+from crawl_ops.storage.tables import KeyRange, Tables
 from crawl_ops.storage.tables.keys import unkey, url_key
 from crawl_ops.web.sources import is_source
 from crawl_ops.web.urls import origin_of
@@ -36,6 +36,15 @@ class SiteHint(NamedTuple):
     rank: int
     """A priority for a ready site, and otherwise the time until which it is put off."""
     origin: str
+
+
+class QueueHead(NamedTuple):
+    """The first `limit` URLs in a site's queue."""
+
+    origin: str
+    best: int
+    """The best priority that it holds. Starting there passes over the tombstones before it."""
+    limit: int
 
 
 def url_hint(url: str, priority: int) -> str:
@@ -89,11 +98,13 @@ def due_sites(tables: Tables, settings: Settings, now: float, restarted: bool) -
     yield from site_hints(tables, IN_TROUBLE, math.inf if restarted else now)
 
 
-def queued_urls(tables: Tables, origin: str, best: int, limit: int) -> Iterator[tuple[int, str]]:
-    """Yields a site's priorities and URLs, best first. Starting at `best` passes over the tombstones before it."""
-    prefix = f"{url_key(origin)} "
-    for key, _ in tables.scan("url_queue", f"{prefix}{best:03}", f"{prefix}~", limit):
-        yield int(key[len(prefix) : len(prefix) + 3]), origin + key[len(prefix) + 3 :]
+def queued_urls(tables: Tables, heads: Sequence[QueueHead]) -> dict[str, list[str]]:
+    """Returns the first URLs in each site's queue, best first, by origin."""
+    ranges = [KeyRange(f"{url_key(origin)} {best:03}", f"{url_key(origin)} ~", limit) for origin, best, limit in heads]
+    return {
+        head.origin: [head.origin + key[len(each.start) :] for key in keys]
+        for head, each, keys in zip(heads, ranges, tables.scan_keys("url_queue", ranges), strict=True)
+    }
 
 
 def due_hint(url: str, due: float) -> str:

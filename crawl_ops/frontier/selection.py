@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from crawl_ops.frontier.order import Order
 from crawl_ops.frontier.outages.witnesses import WITNESSES
 from crawl_ops.frontier.priorities import DUE_PAGE, DUE_SOURCE, NEW_SOURCE, SPARE_SOURCE
-from crawl_ops.frontier.queues import READY, queued_urls, site_hints, site_key
+from crawl_ops.frontier.queues import READY, QueueHead, queued_urls, site_hints, site_key
 from crawl_ops.settings.model import Settings
 from crawl_ops.storage.records.crawl_db import HostRow, Site, UrlRow
 from crawl_ops.storage.records.fetching import Allowance, Entry, HostList
@@ -29,7 +29,7 @@ from crawl_ops.web.sources import address_of, is_source, role_of
 from crawl_ops.web.update_pages import update_page_url
 from crawl_ops.web.urls import host_of, origin_of
 
-_HOSTS_PER_READ = 200
+_HOSTS_PER_READ = 500
 _SOURCE_PRIORITIES = (DUE_SOURCE, NEW_SOURCE, SPARE_SOURCE)
 _SOURCES_PER_HOST = 50
 _SPARE_SOURCES_PER_HOST = 1
@@ -155,16 +155,18 @@ def _priorities(site: Site, settings: Settings) -> Iterator[int]:
     return islice(waiting, site.waiting.get(DUE_SOURCE, 0) + WITNESSES if is_held else None)
 
 
-def _urls_of(tables: Tables, choice: Choice) -> list[str]:
-    heads = {
-        origin: iter(list(queued_urls(tables, origin, min(choice.sites[origin].waiting), wanted)))
+def _chosen_urls(tables: Tables, choices: list[Choice]) -> list[list[str]]:
+    heads = [
+        QueueHead(origin, min(choice.sites[origin].waiting), wanted)
+        for choice in choices
         for origin, wanted in Counter(choice.origins).items()
-    }
-    return [head[1] for origin in choice.origins if (head := next(heads[origin], None))]
+    ]
+    queues = {origin: iter(urls) for origin, urls in queued_urls(tables, heads).items()}
+    return [[url for origin in choice.origins if (url := next(queues[origin], None))] for choice in choices]
 
 
 def _checked(tables: Tables, choices: list[Choice], seed_epoch: int) -> list[Choice]:
-    chosen = [_urls_of(tables, choice) for choice in choices]
+    chosen = _chosen_urls(tables, choices)
     rows = get_records(tables, "urls", [url_key(url) for urls in chosen for url in urls], UrlRow)
     for choice, urls in zip(choices, chosen, strict=True):
         for url in urls:

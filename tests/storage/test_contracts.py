@@ -10,7 +10,7 @@ import pytest
 from crawl_ops.errors import StorageError
 from crawl_ops.storage.files.packed import PackedFiles
 from crawl_ops.storage.store import open_store
-from crawl_ops.storage.tables import OneColumn
+from crawl_ops.storage.tables import KeyRange, OneColumn
 
 
 @pytest.fixture(params=["local", *(pytest.param(kind, marks=pytest.mark.cluster) for kind in ("hdfs", "s3"))])
@@ -131,6 +131,16 @@ def test_scans_are_ordered_bounded_and_paged(tables):
     assert scanned("00010", limit=2100) == keys[10:2110]
     assert scanned("00010", "00010") == scanned("1") == scanned(limit=0) == []
     assert tables.get("urls", keys) == rows(keys)
+
+
+def test_the_keys_of_many_ranges_come_each_with_its_own_limit(tables):
+    keys = [f"{n:05}é" for n in range(3000)]
+    tables.put("url_queue", rows(keys, b""), 1)
+    tables.delete("url_queue", [keys.pop(11)], 2)
+    ranges = [KeyRange(f"{n:04}", f"{n:04}~", n % 12) for n in reversed(range(310))]
+    ranges += [KeyRange("0", "1", 2500), KeyRange("00010", "00010", 5), KeyRange("1", "0", 5), ranges[20]]
+    expected = [[key for key in keys if start <= key < stop][:limit] for start, stop, limit in ranges]
+    assert (tables.scan_keys("url_queue", ranges), tables.scan_keys("url_queue", [])) == (expected, [])
 
 
 def test_a_scan_by_columns_gives_every_row_and_only_the_columns_asked_for(tables):

@@ -2,11 +2,14 @@
 
 import secrets
 from contextlib import closing
+from itertools import pairwise
 
 import happybase
 import pytest
+from thriftpy2.thrift import TClient
 
 from crawl_ops.storage.addresses import HBaseAddress
+from crawl_ops.storage.tables import KeyRange
 from crawl_ops.storage.tables.hbase import HBaseTables
 from crawl_ops.storage.tables.hbase_session import HBaseSession
 from support import cluster
@@ -111,3 +114,15 @@ def test_a_crawl_stores_a_page_larger_than_a_frame(tmp_path, framed, cluster_var
     command("crawl", "docs", site.url("/long.txt"), "--set", "fetch.delay=0")
     assert [page["text"] == text for page in command.json("export", "docs", "pages")] == [True]
     command("delete", "docs")
+
+
+@pytest.mark.parametrize(("hosts", "queued", "most_scans"), [(600, 3, 3), (40, 300, 41)], ids=["short", "long"])
+def test_the_heads_of_many_queues_take_few_round_trips(tables, monkeypatch, hosts, queued, most_scans):
+    tables.put("url_queue", {f"{host:03} {n:03}": {"v": b""} for host in range(hosts) for n in range(queued)}, 1)
+    calls, send, receive = [], TClient._send, TClient._recv
+    monkeypatch.setattr(TClient, "_send", lambda *call, **fields: calls.append(call[1]) or send(*call, **fields))
+    monkeypatch.setattr(TClient, "_recv", lambda *call: calls.append(None) or receive(*call))
+    heads = tables.scan_keys("url_queue", [KeyRange(f"{host:03} ", f"{host:03} ~", 2) for host in range(hosts)])
+    assert heads == [[f"{host:03} 000", f"{host:03} 001"] for host in range(hosts)]
+    assert sum(bool(call and not following) for call, following in pairwise(calls)) <= 6
+    assert calls.count("scannerOpenWithScan") <= most_scans

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from crawl_ops.frontier import opic
 from crawl_ops.frontier.admission import Admission
 from crawl_ops.frontier.link_model import LinkModel
-from crawl_ops.frontier.queues import READY, queued_urls
+from crawl_ops.frontier.queues import READY, QueueHead, queued_urls
 from crawl_ops.settings.model import Settings
 from crawl_ops.storage.records.crawl_db import OPEN, HostRow, UrlRow
 from crawl_ops.storage.records.fetching import Entry
@@ -42,7 +42,7 @@ class Explorer:
         for origin, site in host.sites.items():
             if site.hint and site.hint.startswith(READY):
                 self._put_off.discard(origin)
-                self._load([url for _, url in queued_urls(tables, origin, min(site.waiting), _MOST_QUEUED)])
+                self._load(queued_urls(tables, [QueueHead(origin, min(site.waiting), _MOST_QUEUED)])[origin])
 
     def entrances(self, most: int) -> list[Entry]:
         """Returns up to `most` of the seeds and hubs that are waiting."""

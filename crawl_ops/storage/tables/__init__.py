@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar, get_args
+from typing import Literal, NamedTuple, Protocol, TypeVar, get_args
 
 from more_itertools import constrained_batches
 
@@ -38,6 +38,14 @@ ColumnBatch = dict[str, Sequence[bytes | None]]
 READ_BYTES = 8 * 2**20
 """About how much one read brings, unless a single row is larger."""
 T = TypeVar("T")
+
+
+class KeyRange(NamedTuple):
+    """The first `limit` keys from `start` to before `stop`."""
+
+    start: str
+    stop: str
+    limit: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +89,9 @@ class Tables(Protocol):
         self, table: Table, start: str = "", stop: str | None = None, limit: int | None = None
     ) -> Iterator[tuple[str, Row]]:
         """Yields the keys and rows from `start` to before `stop`. It is no snapshot, and may be consumed slowly."""
+
+    def scan_keys(self, table: Table, ranges: Sequence[KeyRange]) -> list[list[str]]:
+        """Returns the keys in each range. On a server, many short ranges share their round trips."""
 
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
         """Yields these columns of a whole table, some rows at a time, with the order and the promises of `scan`."""

@@ -10,9 +10,10 @@ from typing import TypeVar
 
 import happybase
 from Hbase_thrift import AlreadyExists, BatchMutation, Mutation, TRowResult, TScan
+from more_itertools import chunked
 
 from crawl_ops.errors import StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, Row, Table, batches
+from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, KeyRange, Row, Table, batches
 from crawl_ops.storage.tables.hbase_cells import (
     FAMILY,
     LIMITS,
@@ -26,6 +27,7 @@ from crawl_ops.storage.tables.hbase_cells import (
     to_cells,
     to_row,
 )
+from crawl_ops.storage.tables.hbase_ranges import KEYS_ONLY, MOST_KEYS, MOST_RANGES, RowRange, first_keys
 from crawl_ops.storage.tables.hbase_session import HBaseSession
 
 T = TypeVar("T")
@@ -56,7 +58,6 @@ _MANY_KEYS = 1000
 _FEW_ROWS = 8
 _OVERHEAD = 32
 """No less than Thrift adds to each key and each cell."""
-_KEYS_ONLY = b"FirstKeyOnlyFilter() AND KeyOnlyFilter()"
 _LENGTHS_ONLY = b"KeyOnlyFilter(true)"
 """Replaces each value with its length, in four bytes."""
 _LAST_VERSION = 2**62
@@ -142,6 +143,18 @@ class HBaseTables:
         pages = (self._pages if table in _SMALL_TABLES else self._measured_pages)(table, first, end, size)
         return islice((row for page in pages for row in self._decoded(page)), limit)
 
+    def scan_keys(self, table: Table, ranges: Sequence[KeyRange]) -> list[list[str]]:
+        stored = [RowRange(self._id + start.encode(), self._id + stop.encode(), limit) for start, stop, limit in ranges]
+        short = sorted({each for each in stored if each.start < each.stop and 0 < each.limit <= MOST_KEYS})
+        found: dict[RowRange, list[str]] = {}
+        for some in chunked(short, MOST_RANGES):
+            for each, keys in self._run(table, partial(first_keys, some)).items():
+                found[each] = [key[len(self._id) :].decode() for key in keys]
+        return [
+            found[each] if each in found else [key for key, _ in self.scan(table, *asked)]
+            for asked, each in zip(ranges, stored, strict=True)
+        ]
+
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
         rows = (row for _, row in self.scan(table))
         for batch in batches(rows, lambda row: sum(map(len, row.values())), _BATCH_ROWS, READ_BYTES):
@@ -151,7 +164,7 @@ class HBaseTables:
         if not self._is_registered():
             return
         for table in TABLES:
-            for page in self._pages(table, self._id, self._id + b"\xff", _batch_rows(table), _KEYS_ONLY):
+            for page in self._pages(table, self._id, self._id + b"\xff", _batch_rows(table), KEYS_ONLY):
                 for batch in batches((_deleting(row.row) for row in page), _request_size, _BATCH_ROWS, REQUEST_BYTES):
                     self._run(table, partial(_mutate, batch, _LAST_VERSION))
         self._run(_REGISTER, partial(_mutate, [_deleting(self._id)], _LAST_VERSION))

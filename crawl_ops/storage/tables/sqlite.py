@@ -12,7 +12,7 @@ from typing import Any
 from more_itertools import chunked, interleave, sliced
 
 from crawl_ops.errors import NoRoom, StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, OneColumn, Row, Table
+from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, KeyRange, OneColumn, Row, Table
 
 _KEY = "row_key"
 _BATCH = 500
@@ -89,6 +89,11 @@ class SqliteTables:
     ) -> Iterator[tuple[str, Row]]:
         for names, page in self._pages(table, None, start, stop, limit):
             yield from _rows(names, page)
+
+    def scan_keys(self, table: Table, ranges: Sequence[KeyRange]) -> list[list[str]]:
+        query = f"SELECT {_KEY} FROM {table} WHERE {_KEY} >= ? AND {_KEY} < ? ORDER BY {_KEY} LIMIT ?"
+        with self._open() as db:
+            return [[key for (key,) in db.execute(query, each)] for each in ranges]
 
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
         for names, page in self._pages(table, columns, "", None, None):
