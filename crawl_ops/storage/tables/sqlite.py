@@ -91,9 +91,7 @@ class SqliteTables:
             yield from _rows(names, page)
 
     def scan_keys(self, table: Table, ranges: Sequence[KeyRange]) -> list[list[str]]:
-        query = f"SELECT {_KEY} FROM {table} WHERE {_KEY} >= ? AND {_KEY} < ? ORDER BY {_KEY} LIMIT ?"
-        with self._open() as db:
-            return [[key for (key,) in db.execute(query, each)] for each in ranges]
+        return [[key for key, _ in self.scan(table, *each)] for each in ranges]
 
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
         for names, page in self._pages(table, columns, "", None, None):
