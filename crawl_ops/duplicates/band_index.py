@@ -1,6 +1,7 @@
 """Finds the few originals that a page might be a copy of."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import chain
 
 from crawl_ops.duplicates.rows import Draft, Urls
@@ -21,20 +22,21 @@ class BandIndex:
 
     def __init__(self, tables: Tables) -> None:
         self._bands: Draft[str, Urls] = Draft(tables, "bands", Urls, str)
+        self._keys = cache(bands)
 
     def load(self, signatures: Iterable[Signature]) -> set[str]:
         """Reads these signatures' bands, as the other methods need, and returns the candidates of them all."""
-        keys = [key for signature in dict.fromkeys(signatures) for key in bands(signature)]
+        keys = [key for signature in dict.fromkeys(signatures) for key in self._keys(signature)]
         self._bands.load(keys)
         return self._listed(keys)
 
     def candidates(self, signature: Signature) -> set[str]:
         """Returns the URLs of the originals and aliases that share a band with the signature."""
-        return self._listed(bands(signature))
+        return self._listed(self._keys(signature))
 
     def add(self, url: str, signature: Signature) -> None:
         """Lists an original under each of its bands that is not full."""
-        self._list(url, bands(signature))
+        self._list(url, self._keys(signature))
 
     def add_alias(self, url: str, signature: Signature) -> None:
         """Lists a copy under the bands of its subject, so that its own copies find its original."""
@@ -49,7 +51,7 @@ class BandIndex:
 
     def remove(self, url: str, signature: Signature) -> None:
         """Takes an original out of its bands."""
-        self._unlist(url, bands(signature))
+        self._unlist(url, self._keys(signature))
 
     def write(self, writes: Writes) -> None:
         """Adds the changed bands to `writes`."""
@@ -66,4 +68,5 @@ class BandIndex:
 
     def _unlist(self, url: str, keys: list[str]) -> None:
         for key in keys:
-            self._bands[key] = tuple(other for other in self._bands.get(key) or () if other != url)
+            if url in (listed := self._bands.get(key) or ()):
+                self._bands[key] = tuple(other for other in listed if other != url)

@@ -6,6 +6,7 @@ of the gaps that held none.
 """
 
 import math
+from functools import lru_cache
 
 from crawl_ops.storage.records.change_history import History
 
@@ -40,6 +41,7 @@ def with_visit(history: History, elapsed: float, changed: bool) -> History:
     return History(history.visits * kept + weight, quiet, *short, *long)
 
 
+@lru_cache(maxsize=16)  # All new pages have the same history.
 def change_rate(history: History, first_interval: float) -> float:
     """Returns changes a second. A page never revisited has an even chance of changing within `first_interval`."""
     short, long = (history.short_gaps, history.short_seconds), (history.long_gaps, history.long_seconds)

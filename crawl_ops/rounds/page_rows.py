@@ -19,7 +19,9 @@ from crawl_ops.storage.tables.keys import url_key
 from crawl_ops.text import iso
 
 _AS_PARSED = [name for name in Page.__struct_fields__ if name in ParsedPage.__struct_fields__]
-_Analysed: Any = msgspec.defstruct("_Analysed", _AS_PARSED)
+_LONG = ("text", "markdown")
+"""These go from Parquet to their cells without being decoded."""
+_Analysed: Any = msgspec.defstruct("_Analysed", [(name, bytes) if name in _LONG else name for name in _AS_PARSED])
 
 
 class _Links(msgspec.Struct):

@@ -13,6 +13,7 @@ from crawl_ops.storage.records.parsed import Category, ParsedPage
 from crawl_ops.storage.segment import Segment
 
 if TYPE_CHECKING:
+    from pyarrow import ChunkedArray
     from pyarrow.parquet import ParquetFile
 
 Columns = TypeVar("Columns", bound=msgspec.Struct)
@@ -116,10 +117,20 @@ def _batches(file: "ParquetFile", folder: str, kind: type[Columns]) -> Iterator[
     for number in range(file.num_row_groups):
         group = file.read_row_group(number, stored, use_threads=False)
         columns = (
-            group[name].to_pylist() if name in stored else _defaults(folder, name, len(group))
-            for name in kind.__struct_fields__
+            _values(group[field.name], field.type)
+            if field.name in stored
+            else _defaults(folder, field.name, len(group))
+            for field in msgspec.structs.fields(kind)
         )
         yield list(map(kind, *columns))
+
+
+def _values(column: "ChunkedArray", wanted: object) -> list[object]:
+    """A reader that asks for a column of text as `bytes` gets its UTF-8 as it is stored."""
+    import pyarrow as pa
+
+    chunks = (chunk.view(pa.binary()) if wanted is bytes else chunk for chunk in column.chunks)
+    return [value for chunk in chunks for value in chunk.to_pylist()]
 
 
 def _defaults(folder: str, name: str, rows: int) -> list[object]:

@@ -67,7 +67,10 @@ def opt_outs_in(cells: Iterable[str]) -> list[str]:
 
 def page_cells(**columns: object) -> Row:
     """Returns values as the cells of a row of `pages`. None or False gives an empty cell."""
-    return {name: b"" if value is None or value is False else str(value).encode() for name, value in columns.items()}
+    return {
+        name: value if isinstance(value, bytes) else b"" if value is None or value is False else str(value).encode()
+        for name, value in columns.items()
+    }
 
 
 def get_pages(tables: Tables, urls: Collection[str], columns: Collection[str] | None = None) -> dict[str, Page]:
