@@ -25,10 +25,11 @@ def _column(cells: ColumnBatch, name: str, kind: type) -> Sequence[Any]:
     if kind in TEXTS:
         empty = b"" if name in NEVER_NULL else None
         return [cell or empty for cell in cells[name]]
-    if kind is float:
-        return [float(cell) if cell else None for cell in cells[name]]
     if kind is bool:
         return list(map(bool, cells[name]))
-    default = getattr(_DEFAULTS, name).encode()
-    decoded: list[Any] = json.loads(b"[%b]" % b",".join([cell or default for cell in cells[name]]))
+    default = getattr(_DEFAULTS, name)
+    if kind in (int, float):
+        return [kind(cell) if cell else default for cell in cells[name]]
+    blank = default.encode()
+    decoded: list[Any] = json.loads(b"[%b]" % b",".join([cell or blank for cell in cells[name]]))
     return decoded

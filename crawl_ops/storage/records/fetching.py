@@ -178,7 +178,7 @@ class HostClock(msgspec.Struct, array_like=True):
     @property
     def crawl_delay(self) -> float:
         """The longest Crawl-delay of the host's origins, or 0."""
-        return max(self.crawl_delays.values(), default=0)
+        return max(self.crawl_delays.values()) if self.crawl_delays else 0
 
     def asked_until(self, own_delay: float) -> float:
         """Returns the end of any wait that the host asks for beyond the crawl's own delay, or 0."""
