@@ -73,8 +73,8 @@ def to_document(page: IndexedPage, fields: dict[str, list[Analysis]]) -> tantivy
     document.add_integer("group", id_of(page.duplicate_of or page.url))
     document.add_float("weight", _weight(page.link_score))
     for name, values in fields.items():
-        for value in values:
-            document.add_text(name, value.exact())
+        for analysis in values:
+            document.add_text(name, analysis.exact())
     document.add_text("whole_title", " ".join(fields["title"][0].exact().split()))
     document.add_text("filters", filter_term("stemmer", stemmed_as(page.language)))
     host = host_of(page.url)
