@@ -12,10 +12,11 @@ from collections.abc import Iterable, Iterator
 import tantivy
 from more_itertools import chunked
 
-from crawl_ops.search.terms import stem, stemmed
+from crawl_ops.search.terms import stem, stemmed, unaccented
 
 SCHEMA = tantivy.SchemaBuilder().add_text_field("forms", tokenizer_name="whitespace", index_option="basic").build()
-"""Each term is a language, a stem and a form, such as `de:haus:hauser`."""
+"""Each term is a language, a stem and a form, such as `de:haus:hauser`. Most words are their own stem, and
+need no term."""
 _WORDS_IN_A_DOCUMENT = 5000
 
 
@@ -37,11 +38,14 @@ class Vocabulary:
         while self._words:
             language, words = self._words.popitem()
             for some in chunked(words, _WORDS_IN_A_DOCUMENT):
-                yield tantivy.Document(forms=" ".join(map(":".join, stemmed(some, language))))
+                others = (pair for pair in stemmed(some, language) if pair[0] != f"{language}:{pair[1]}")
+                yield tantivy.Document(forms=" ".join(f"{found}:{unaccented(word)}" for found, word in others))
 
 
 def forms_of(dictionary: tantivy.Searcher, run: str, language: str) -> list[str]:
-    """Returns the terms of the words that have the same stem as `run`, on pages in that language."""
+    """Returns the terms that pages in a language may have for words with the same stem as `run`."""
     if not (found := stem(run, language)):
         return []
-    return [term.rpartition(":")[2] for term, _ in dictionary.terms_with_prefix("forms", f"{found}:")]
+    forms = [term.rpartition(":")[2] for term, _ in dictionary.terms_with_prefix("forms", f"{found}:")]
+    bare = found.partition(":")[2]
+    return [*forms, bare] if bare not in forms and stem(bare, language) == found else forms

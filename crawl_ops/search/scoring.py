@@ -9,7 +9,7 @@ from crawl_ops.search.forms import forms_of
 from crawl_ops.search.generations import Snapshot
 from crawl_ops.search.schema import SCHEMA, filter_term
 from crawl_ops.search.syntax import Condition, Filter, ParsedQuery, is_sentence
-from crawl_ops.search.terms import STEMMED, Analysis, is_unspaced, phrase_terms
+from crawl_ops.search.terms import Analysis, is_unspaced, phrase_terms
 
 _FIELD_BOOSTS = {"title": 2.0, "text": 1.0, "anchors": 1.0}
 _OTHER_FORM = 0.6
@@ -75,7 +75,9 @@ def _phrase(runs: Sequence[str]) -> Query:
 
 def _word(run: str, index: Snapshot) -> Query:
     terms = phrase_terms([run])
-    forms = [(form, language) for language in STEMMED for form in forms_of(index.forms, run, language)]
+    forms = [
+        (form, language) for language in _languages(index.searcher) for form in forms_of(index.forms, run, language)
+    ]
 
     def in_field(name: str) -> Query:
         if len(run) == 1 and is_unspaced(run):
@@ -92,6 +94,11 @@ def _word(run: str, index: Snapshot) -> Query:
         return Query.disjunction_max_query([_sequence(name, terms), *others])
 
     return _any(Query.boost_query(in_field(name), boost) for name, boost in _FIELD_BOOSTS.items())
+
+
+def _languages(searcher: Searcher) -> list[str]:
+    """Returns the languages in which the index's pages are stemmed."""
+    return [term.partition(":")[2] for term, _ in searcher.terms_with_prefix("filters", filter_term("stemmer", ""))]
 
 
 def _other_forms(name: str, forms: list[str], searcher: Searcher) -> dict[str, Query]:

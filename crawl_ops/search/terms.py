@@ -74,7 +74,7 @@ def stem(run: str, language: str) -> str:
 
 
 def stemmed(words: Iterable[bytes], language: str) -> Iterator[tuple[str, str]]:
-    """Yields the stem and the term of each word that may have other forms.
+    """Yields the stem and the spelling of each word that may have other forms.
 
     A word with accents comes again at the end, stemmed without them, as a query may lack them.
     """
@@ -82,7 +82,7 @@ def stemmed(words: Iterable[bytes], language: str) -> Iterator[tuple[str, str]]:
     spellings = list(filter(_has_forms, map(bytes.decode, words)))
     spellings += [bare for word in spellings if not word.isascii() and (bare := unaccented(word)) != word]
     for found, word in zip(_stemmer(language).analyze(" ".join(spellings)), spellings, strict=True):
-        yield f"{language}:{unaccented(found)}", unaccented(word)
+        yield f"{language}:{unaccented(found)}", word
 
 
 def stemmed_as(language: str) -> str:

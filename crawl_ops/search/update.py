@@ -18,7 +18,7 @@ from crawl_ops.search.records import IndexedPage
 from crawl_ops.search.schema import id_of, searched_fields, to_document
 from crawl_ops.search.terms import stemmed_as
 
-_HEAP_BYTES, _FORMS_HEAP_BYTES = 40_000_000, 15_000_000
+_HEAP_BYTES = 40_000_000
 _BATCH_CHARACTERS = 32_000_000
 """Tantivy queues 10,000 pages whatever their size, and only a commit waits for that queue to empty."""
 _CHARACTERS_PER_CHANGE, _CHARACTERS_PER_NEW_WORD = 500, 50
@@ -38,7 +38,7 @@ class _Draft:
     def flush(self) -> None:
         self.writer.commit()
         if documents := list(self.vocabulary.drain()):
-            with self.forms.writer(_FORMS_HEAP_BYTES, num_threads=1) as writer:
+            with self.forms.writer(_HEAP_BYTES, num_threads=1) as writer:
                 for document in documents:
                     writer.add_document(document)
         self.queued = 0

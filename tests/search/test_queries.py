@@ -134,7 +134,7 @@ def test_a_form_counts_only_on_pages_in_its_language(shelf):
 @pytest.mark.parametrize("language", STEMMED)
 def test_every_character_can_be_stemmed(language):
     words = Analysis(" ".join(chr(code) * 2 for code in range(0x3000))).words()
-    assert {term for _, term in stemmed(words, language)} >= {"aa", "ωω", "жж"}
+    assert {word for _, word in stemmed(words, language)} >= {"aa", "ωω", "жж"}
 
 
 def test_unspaced_scripts(shelf):
