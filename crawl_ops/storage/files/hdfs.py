@@ -103,7 +103,7 @@ class HdfsFiles:
             entries = self._run(lambda client: client.list(self._path(folder), status=True))
         except FileNotFoundError:
             return {}
-        sizes = {}
+        sizes: dict[str, int] = {}
         for name, status in entries:
             if status["type"] == "DIRECTORY":
                 sizes |= {f"{name}/{inner}": size for inner, size in self.sizes(f"{folder}/{name}").items()}
