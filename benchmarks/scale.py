@@ -121,7 +121,7 @@ def injecting(bench: Bench, crawls: dict[str, int], many_hosts: bool) -> None:
         aim = verdict(usage.seconds, _AIM_SECONDS["many hosts" if many_hosts else "few hosts"]) * (seeds == _AIM_ROWS)
         show(f"inject {seeds:,} seeds on {hosts:,} hosts", usage, aim + stages)
         usages.append(usage)
-    show_ratios(*usages)
+    show_ratios(usages[0], usages[1])
 
 
 def exporting_pages(bench: Bench, small: int, large: int) -> None:
