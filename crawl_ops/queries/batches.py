@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from crawl_ops.rounds.page_tables import Columns, Row
-from crawl_ops.storage.tables import READ_BYTES, batches
+from crawl_ops.storage.tables import COLUMN_BYTES, batches
 
 Batch = dict[str, Sequence[Any]]
 """One row or more, with exactly a table's columns in their order. Texts and times are UTF-8, as they are stored."""
@@ -18,7 +18,7 @@ _ROWS = 500
 
 def batches_of(rows: Iterable[Row], columns: Columns) -> Iterator[Batch]:
     """Turns rows, which have at least these columns, into batches."""
-    for group in batches(rows, lambda row: len(to_json(row)), _ROWS, READ_BYTES):
+    for group in batches(rows, lambda row: len(to_json(row)), _ROWS, COLUMN_BYTES):
         yield as_batch({name: [row[name] for row in group] for name in columns}, columns)
 
 

@@ -138,7 +138,7 @@ def test_large_pages_keep_their_own_categories_and_are_all_exported(store, site,
         counted = [io.BytesIO(content) for _, content in export_files.parquet_shards(crawl, "pages", Filters(), 4)]
     assert [pq.read_table(shard)["url"].to_pylist() for shard in counted] == list(chunked(expected, 4))
 
-    monkeypatch.setattr(sqlite, "READ_BYTES", 1)
+    monkeypatch.setattr(sqlite, "COLUMN_BYTES", 1)
     monkeypatch.setattr(formats, "_ROW_GROUP_BYTES", 1)
     monkeypatch.setattr(export_files, "_SHARD_BYTES", 1000)
     with crawler.open() as crawl:

@@ -37,6 +37,8 @@ ColumnBatch = dict[str, Sequence[bytes | None]]
 """Some rows, column by column. None stands where a row has no such cell."""
 READ_BYTES = 8 * 2**20
 """About how much one read brings, unless a single row is larger."""
+COLUMN_BYTES = 2**20
+"""The same for a batch of columns, which is gone over many times and so should stay in the processor's cache."""
 T = TypeVar("T")
 
 

@@ -13,7 +13,17 @@ from Hbase_thrift import AlreadyExists, BatchMutation, Mutation, TRowResult, TSc
 from more_itertools import chunked
 
 from crawl_ops.errors import StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, KeyRange, Row, Table, batches
+from crawl_ops.storage.tables import (
+    COLUMN_BYTES,
+    LARGE_TABLES,
+    READ_BYTES,
+    TABLES,
+    ColumnBatch,
+    KeyRange,
+    Row,
+    Table,
+    batches,
+)
 from crawl_ops.storage.tables.hbase_cells import (
     FAMILY,
     LIMITS,
@@ -157,7 +167,7 @@ class HBaseTables:
 
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
         rows = (row for _, row in self.scan(table))
-        for batch in batches(rows, lambda row: sum(map(len, row.values())), _BATCH_ROWS, READ_BYTES):
+        for batch in batches(rows, lambda row: sum(map(len, row.values())), _BATCH_ROWS, COLUMN_BYTES):
             yield {name: [row.get(name) for row in batch] for name in columns}
 
     def drop(self) -> None:

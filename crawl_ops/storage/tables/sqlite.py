@@ -12,7 +12,17 @@ from typing import Any
 from more_itertools import chunked, interleave, sliced
 
 from crawl_ops.errors import NoRoom, StorageError
-from crawl_ops.storage.tables import LARGE_TABLES, READ_BYTES, TABLES, ColumnBatch, KeyRange, OneColumn, Row, Table
+from crawl_ops.storage.tables import (
+    COLUMN_BYTES,
+    LARGE_TABLES,
+    READ_BYTES,
+    TABLES,
+    ColumnBatch,
+    KeyRange,
+    OneColumn,
+    Row,
+    Table,
+)
 
 _KEY = "row_key"
 _BATCH = 500
@@ -87,14 +97,14 @@ class SqliteTables:
     def scan(
         self, table: Table, start: str = "", stop: str | None = None, limit: int | None = None
     ) -> Iterator[tuple[str, Row]]:
-        for names, page in self._pages(table, None, start, stop, limit):
+        for names, page in self._pages(table, None, READ_BYTES, start, stop, limit):
             yield from _rows(names, page)
 
     def scan_keys(self, table: Table, ranges: Sequence[KeyRange]) -> list[list[str]]:
         return [[key for key, _ in self.scan(table, *each)] for each in ranges]
 
     def scan_columns(self, table: Table, columns: Sequence[str]) -> Iterator[ColumnBatch]:
-        for names, page in self._pages(table, columns, "", None, None):
+        for names, page in self._pages(table, columns, COLUMN_BYTES, "", None, None):
             stored = dict(zip(names, zip(*page, strict=True), strict=True))
             yield {name: stored.get(name) or (None,) * len(page) for name in columns}
 
@@ -109,7 +119,13 @@ class SqliteTables:
         self._connection = None
 
     def _pages(
-        self, table: Table, columns: Collection[str] | None, start: str, stop: str | None, limit: int | None
+        self,
+        table: Table,
+        columns: Collection[str] | None,
+        most_bytes: int,
+        start: str,
+        stop: str | None,
+        limit: int | None,
     ) -> Iterator[tuple[list[str], list[tuple[Any, ...]]]]:
         """Yields the names of the columns, the key first, and some rows. No cursor is open in between."""
         end = "\U0010ffff" if stop is None else stop
@@ -123,11 +139,11 @@ class SqliteTables:
                     names = _names(cursor)
                     for row in cursor:
                         page.append(row)
-                        if (held := held + sum(map(len, filter(None, row)))) >= READ_BYTES:
+                        if (held := held + sum(map(len, filter(None, row)))) >= most_bytes:
                             break
             if page:
                 yield names, page
-            if len(page) < size and held < READ_BYTES:
+            if len(page) < size and held < most_bytes:
                 return
             start, limit = page[-1][0] + "\x01", limit and limit - len(page)
 
