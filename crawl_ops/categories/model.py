@@ -85,7 +85,7 @@ class Model:
         """
         reader = self.reader
         assert isinstance(reader, PieceReader), "a model of stems has `keywords` instead"
-        evidence = np.append(self.parameters.weights[:, column], np.float32(0)) * self._importance
+        evidence = np.pad(self.parameters.weights[:, column], (0, 1)) * self._importance
         strength = evidence / max(min(np.quantile(evidence, 1 - _KEYWORD_SHARE), evidence.max() / 2), 1e-9)
 
         def in_word(word: str) -> list[int]:
