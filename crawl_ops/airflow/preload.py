@@ -9,15 +9,11 @@ from importlib import import_module
 from pkgutil import walk_packages
 
 import jinja2.ext  # noqa: F401
-import pyarrow.parquet  # noqa: F401
 
-from crawl_ops import jobs, plugins, rounds, runner, sinks, stages
-from crawl_ops.categories.model import Model
+from crawl_ops import jobs, rounds, runner, sinks, stages
 from crawl_ops.queries import savings, status  # noqa: F401
 from crawl_ops.settings.reference import meaning_of
-from crawl_ops.storage import arrow_columns  # noqa: F401
 
-_LOADED_ON_USE = ("crawl_ops.content.html.parser", "crawl_ops.fetch.transports.curl")
 _WHERE_INSTALLED = (
     # These differ between Airflow's releases.
     "airflow.dag_processing.bundles.local",
@@ -36,20 +32,16 @@ _WHERE_INSTALLED = (
 
 
 def _load() -> None:
+    # Among them is `runner.preload`, which loads the models.
     for package in (stages, rounds, jobs, runner, sinks):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             # The clients of sinks are extras, and large.
             if not module.name.startswith("crawl_ops.sinks.systems."):
                 import_module(module.name)
-    for name in _LOADED_ON_USE:
-        import_module(name)
     for name in _WHERE_INSTALLED:
         with suppress(ImportError):
             import_module(name)
-    for group in (plugins.PARSERS, plugins.LANGUAGE, plugins.EXTRACTORS, plugins.ORDERINGS):
-        plugins.installed(group)
     meaning_of("scope")  # Reads them all, for the trigger form.
-    Model.built_in()
     # Otherwise a task's first collection would visit, and so copy, every page of its parent's memory.
     gc.freeze()
 

@@ -25,6 +25,7 @@ _BUSY_SECONDS = 20
 class SyncOperator(CrawlOperator):
     """Sends a crawl's sinks what they lack, and returns the numbers of rows `sent` and `removed`.
 
+    On embedded storage it also updates the search index, which the first search would otherwise have to do.
     It fails if a sink does, so no round should come after it. While another is sending, it waits without a slot,
     or is skipped once the crawl has opened another round, whose own task will send the rest.
 
@@ -55,11 +56,17 @@ class SyncOperator(CrawlOperator):
         return {"sent": sum(each.sent for each in reports), "removed": sum(each.removed for each in reports)}
 
     def _sync(self, name: str, context: Context) -> list["Report"]:
-        from crawl_ops.sinks.senders import catch_up
+        from crawl_ops.sinks.search_choice import update_embedded_index
+        from crawl_ops.sinks.senders import Senders
         from crawl_ops.storage.crawl import Crawl
 
         with Crawl(task_store(), name) as crawl:
-            return catch_up(crawl, "nothing", connection_address)
+            (senders := Senders(crawl, "nothing", connection_address)).wake()
+            try:
+                update_embedded_index(crawl)
+            finally:
+                reports = senders.wait()
+        return reports
 
 
 def _has_open_round(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,10 +26,11 @@ from crawl_ops.rounds.opening import open_round
 from crawl_ops.rounds.pausing import interrupt, is_paused_by_user, lift_interruption
 from crawl_ops.rounds.rendering_again import NO_BROWSER_NOTE
 from crawl_ops.rounds.submit import request, submit
-from crawl_ops.runner.round import run_round
+from crawl_ops.runner.round import in_this_thread, run_round
 from crawl_ops.runner.workers import in_pool, working_pool
 from crawl_ops.settings.changes import from_command_line
 from crawl_ops.sinks.alerts import deliver, has_undelivered
+from crawl_ops.sinks.search_choice import update_embedded_index
 from crawl_ops.sinks.senders import Senders
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.store import PATIENT, open_store
@@ -80,12 +82,17 @@ def _run_rounds(crawl: Crawl, command: str) -> CrawlStatus:
     with ProgressDisplay(crawl.name) as display, working_pool(f"To go on: {command}") as pool:
         deliver(crawl, {})
         senders.wake()
+        indexing: list[Future[object]] = []
         while (number := open_round(crawl)) is not None:
             with suppress(Pruned):
-                run_round(crawl, number, in_pool(pool), lambda: display.refresh(crawl))
+                indexing.append(run_round(crawl, number, in_pool(pool), lambda: display.refresh(crawl)))
                 no_browser = no_browser or _why_no_browser(crawl, number)
             deliver(crawl, {})
             senders.wake()
+            while len(indexing) > 1:
+                indexing.pop(0).result()
+        # If no round ran, the last run may have been killed before its index was up to date.
+        (indexing[0] if indexing else in_this_thread(update_embedded_index, crawl)).result()
     crawl.check_not_deleted()
     now = status(crawl)
     crawl.check_not_deleted()  # A deletion that began meanwhile makes the status wrong.

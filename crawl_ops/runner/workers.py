@@ -1,64 +1,81 @@
-"""The process pool in which the commands run the stages of a round's partitions."""
+"""The processes in which the commands run the stages of a round's partitions."""
 
 import gc
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import forkserver
+from multiprocessing import forkserver, resource_tracker
+from multiprocessing.context import BaseContext
+from typing import ParamSpec, TypeVar
 
 from crawl_ops.content.sandbox.process_pool import cores
 from crawl_ops.errors import CrawlError
 from crawl_ops.runner.jobs import analyse
-from crawl_ops.runner.round import PartStage, Start
+from crawl_ops.runner.round import Start, Work
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.store import PATIENT, open_store
 
-_MOST_PROCESSES = 32
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _FreshProcesses(Executor):
+    """Runs each call at once in a process of its own, which gives all its memory back when it ends."""
+
+    def __init__(self, context: BaseContext) -> None:
+        self._context = context
+
+    def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        pool = ProcessPoolExecutor(1, self._context, _start_worker)
+        future = pool.submit(work, *args, **kwargs)
+        pool.shutdown(wait=False)
+        return future
 
 
 @contextmanager
-def working_pool(advice: str, cpu_bound: bool = False) -> Iterator[ProcessPoolExecutor]:
-    """Opens a process pool, whose workers are killed if the block fails.
+def working_pool(advice: str, cpu_bound: bool = False) -> Iterator[Executor]:
+    """Opens a pool, whose workers are killed if the block fails. Unless it is `cpu_bound`, no call waits for another.
 
     If a worker dies, it raises CrawlError with `advice` on how to go on.
     """
-    with _open_pool(cores() if cpu_bound else _MOST_PROCESSES) as pool:
+    context = _start_fork_server()
+    with ProcessPoolExecutor(cores(), context, _start_worker) if cpu_bound else _FreshProcesses(context) as pool:
         try:
             yield pool
-        except BrokenExecutor:
-            raise CrawlError(f"a worker process was killed. {advice}") from None
-        except BaseException:
+        except BaseException as error:
             for worker in multiprocessing.active_children():
                 worker.kill()
+            if isinstance(error, BrokenExecutor):
+                raise CrawlError(f"a worker process was killed. {advice}") from None
             raise
 
 
-def _open_pool(processes: int) -> ProcessPoolExecutor:
+def _start_fork_server() -> BaseContext:
     _collect_less()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only spin, on products as small as ours.
     # A plain fork would carry open database connections along, which neither SQLite nor Thrift survives.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "crawl_ops.storage.arrow_columns", "pyarrow.parquet"])
-    pool = ProcessPoolExecutor(processes, context, _start_worker)
+    context.set_forkserver_preload(["crawl_ops.runner.preload"])
+    resource_tracker.ensure_running()  # It lifts the mask when it starts.
     # Only this process answers Ctrl-C. The fork server and its workers inherit a mask that hides it from the start.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     forkserver.ensure_running()
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return pool
+    return context
 
 
 def in_pool(pool: Executor) -> Start:
-    """Returns the `Start` that hands each stage to the pool, whose worker opens the crawl for itself."""
-    return lambda stage, crawl, number, part: pool.submit(_run_part, stage, crawl.name, crawl.id, number, part)
+    """Returns the `Start` that hands the work to the pool, whose worker opens the crawl for itself."""
+    return lambda work, crawl, *numbers: pool.submit(_run, work, crawl.name, crawl.id, *numbers)
 
 
-def _run_part(stage: PartStage, name: str, crawl_id: str, number: int, part: int) -> object:
+def _run(work: Work, name: str, crawl_id: str, *numbers: int) -> object:
     with Crawl(open_store(PATIENT), name, crawl_id) as crawl:
-        return stage(crawl, number, part)
+        return work(crawl, *numbers)
 
 
 def analyse_folder(name: str, crawl_id: str, folder: str) -> int:

@@ -35,3 +35,9 @@ def update_local_index(crawl: Crawl) -> None:
         crawl.store.drop_index(crawl.tables_id)
     else:
         current_index(crawl)
+
+
+def update_embedded_index(crawl: Crawl) -> None:
+    """Does as `update_local_index` after a round, unless the storage is shared: a worker may never be searched."""
+    if not crawl.store.is_shared:
+        update_local_index(crawl)

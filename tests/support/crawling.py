@@ -54,8 +54,8 @@ class Crawler:
             with self.open() as own:
                 fetch(own, number, part)
 
-        def start(stage, crawl, number, part):
-            return threads.submit(fetch_part, part) if stage is fetch else in_this_thread(stage, crawl, number, part)
+        def start(work, crawl, *numbers):
+            return threads.submit(fetch_part, numbers[1]) if work is fetch else in_this_thread(work, crawl, *numbers)
 
         with ThreadPoolExecutor(8) as threads:
             run_round(crawl, number, start)

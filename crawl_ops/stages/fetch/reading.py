@@ -1,5 +1,6 @@
 """Parses pages in other processes while fetch goes on, for their links now and for the parse stage later."""
 
+import math
 import time
 from collections import Counter, deque
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import msgspec
 
 from crawl_ops.content.media_types import HTML, XHTML
 from crawl_ops.content.sandbox.process_pool import ProcessPool, cores
+from crawl_ops.rounds.handoffs import FETCHED, fetch_lists
 from crawl_ops.rounds.page_parser import PageParser
 from crawl_ops.rounds.parse_cache import CacheWriter, packed
 from crawl_ops.storage.crawl import Crawl
@@ -23,6 +25,7 @@ _MOST_LOST = 3
 """Processes, to the pages of one host."""
 _QUICK_TYPES, _QUICK_BYTES = (HTML, XHTML, "text/plain"), 2**21
 _BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 16, 2**19, 0.25
+_RECOUNT_SECONDS = 1.0
 _BATCHES_BEHIND = 3
 """For each process. The pages that wait are held in memory."""
 
@@ -53,9 +56,9 @@ class Reader:
     def __init__(self, crawl: Crawl, segment: Segment, fetch_log: FetchLog) -> None:
         self._parser, self._only_archives = PageParser(crawl, segment), segment.only_archives
         self._cache = CacheWriter(segment, fetch_log)
-        self._pool, self._for_one = (ProcessPool(self._read, self._lose, MAX_SECONDS, False) for _ in range(2))
-        # Reading links alone is as quick as fetching.
-        self._processes = 1 if self._only_archives and not self._parser.scout.topic else cores()
+        self._pool = ProcessPool(self._read, self._lose, MAX_SECONDS, keeps_connections=False)
+        self._segment, self._partitions = segment, len(fetch_lists(segment))
+        self._processes, self._recount_at = math.ceil(cores() / self._partitions), 0.0
         self._lost = Counter[str]()
         self._awaited = deque[_Page]()
         self._batch: list[_Page] = []
@@ -104,7 +107,7 @@ class Reader:
         """Reads a page ahead of those that are queued, and waits for it."""
         if self._has_given_up(source):
             return Reading()
-        reading = _READING.decode(self._for_one.one(_Page(source, response, links_only, True)))
+        reading = _READING.decode(self._pool.one(_Page(source, response, links_only, True)))
         self._keep(source, reading)
         return reading
 
@@ -115,11 +118,14 @@ class Reader:
     def close(self) -> None:
         """Ends the processes."""
         self._pool.close()
-        self._for_one.close()
 
     def _send(self) -> None:
         self._pool.submit(self._batch)
         self._batch = []
+        if self._processes < min(self._pool.pending, cores()) and time.monotonic() > self._recount_at:
+            # The partitions may share one machine, so each takes its share of the cores until the others have ended.
+            self._processes = math.ceil(cores() / max(1, self._partitions - FETCHED.parts_done(self._segment)))
+            self._recount_at = time.monotonic() + _RECOUNT_SECONDS
 
     def _keep(self, source: Entry, reading: Reading) -> None:
         if reading.is_sound:

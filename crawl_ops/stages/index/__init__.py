@@ -6,7 +6,6 @@ Each machine that searches updates its own index from that note (`rounds.local_i
 import logging
 
 from crawl_ops.rounds.handoffs import DECIDED, DEDUPLICATED, INDEXED, LINKED, fetch_lists
-from crawl_ops.sinks.search_choice import update_local_index
 from crawl_ops.stages.index.standing_queries import post_alerts
 from crawl_ops.storage.crawl import Crawl
 from crawl_ops.storage.records.stages import IndexUpdate
@@ -17,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def index(crawl: Crawl, number: int) -> dict[str, int]:
-    """Commits the URLs to index again, and returns their number. An embedded crawl's index is updated at once."""
+    """Commits the URLs to index again, and returns their number."""
     segment = crawl.segment(number)
     if (update := INDEXED.find(segment)) is None:
         segment.check_not_pruned()
@@ -25,8 +24,6 @@ def index(crawl: Crawl, number: int) -> dict[str, int]:
         # Before the file that lets the round close, and never after it.
         post_alerts(crawl, segment)
         update = INDEXED.commit(segment, touched)
-    if not crawl.store.is_shared:
-        update_local_index(crawl)
     log.info("%s to index", "Every page" if update.everything else counted(len(update.urls), "page"))
     return {"pages": len(update.urls)}
 
