@@ -32,6 +32,9 @@ class Killer:
             if len(segment.numbers(name)) < parts:
                 # Until it has a log, its worker is only starting.
                 return self._round, stage if stage != "fetch" or names & {"logs", "fetched"} else "generated"
+        # The partitions of dedup start before those of links, and one with nothing to do leaves no file.
+        if not names & {"inlinked", "linked"} and len(segment.numbers("matched")) < parts:
+            return self._round, "dedup"
         return self._round, next((stage for stage, name in _PER_ROUND.items() if name not in names), None)
 
     def kill_in(self, process, wanted, begun_at):
