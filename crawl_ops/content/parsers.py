@@ -47,7 +47,6 @@ def parse_response(
     agent: str,
     links_only: bool = False,
     extraction: Extraction | None = None,
-    links: dict[str, str] | None = None,
     content: ContentSettings | None = None,
     *,
     robots_meta: bool = True,
@@ -56,15 +55,15 @@ def parse_response(
     """Parses a response into a tidied document, whose `error` says why if it cannot be read.
 
     It raises nothing but MemoryError, but may hang or crash: give it foreign content only in a confined process.
-    `links_only` gives just the links that are cheap to find. `links` are those of an HTML page that has been read like
-    that before. `content` says which part of an HTML page to read. The rest are as in `Source`.
+    `links_only` gives just the links that are cheap to find. `content` says which part of an HTML page to read. The
+    rest are as in `Source`.
     """
     media_type = response.media_type
     directives = header_directives(response, agent) if robots_meta else robots_directives([])
     try:
         media_type = sniff(media_type, response.charset, response.body, _parsers())
         select, remove = (content.select, content.remove) if content else (None, ())
-        how = links_only, links is not None, select, remove, robots_meta, wants_assets
+        how = links_only, select, remove, robots_meta, wants_assets
         source = Source(url, response.body, media_type, response.charset, agent, *how)
         document = _parse(source)
         announced = header_links(response)
@@ -75,7 +74,6 @@ def parse_response(
         if directives.nofollow:
             document.follow_nothing()
         tidy(document, url)
-        document.links = document.links if links is None else links
         if not links_only:
             _analyse(document, source, response, extraction)
     except MemoryError:

@@ -25,8 +25,6 @@ class Source:
     """The crawler's product token, by which a page may address it."""
     links_only: bool
     """Whether only the links will be used, so that the rest may be left out."""
-    links_known: bool = False
-    """Whether the links have been read already, with `links_only`, so that they may be left out."""
     select: str | None = None
     """The crawl's `content.select`."""
     remove: tuple[str, ...] = ()

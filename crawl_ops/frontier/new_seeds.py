@@ -52,7 +52,7 @@ def add_new_seeds(db: CrawlDb, seeds: list[Seed], order: Order, seed_epoch: int,
         if site.waiting:
             host.sites[origin] = site
     roots = db.admission.add_roots(by_origin.values())
-    puts = {
+    puts: dict[Table, dict[str, bytes]] = {
         "urls": rows,
         "url_queue": queue,
         "roots": dict.fromkeys(map(host_key, roots), msgspec.msgpack.encode(seed_epoch)),

@@ -56,6 +56,6 @@ class CacheWriter:
 
 def cached_pages(segment: Segment, places: list[Record]) -> Iterator[ReadPage]:
     """Yields the pages at these places, in order. It stops early if a file is gone or damaged."""
-    with suppress(MissingArchive, isal_zlib.error):  # type: ignore[misc]
+    with suppress(MissingArchive, isal_zlib.error):  # type: ignore[arg-type]
         for _, content in members_at(segment.root, places):
             yield unpacked(content)

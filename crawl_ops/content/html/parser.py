@@ -48,10 +48,7 @@ class HtmlParser:
         markup = parse_markup(source)
         document = Document(source.media_type, markup.encoding)
         elements = {} if source.links_only else by_tag(markup.tree)
-        if source.links_known:
-            linking = [*elements["base"], *elements["link"], *elements["meta"]]
-        else:
-            linking = linking_elements(markup.tree)
+        linking = linking_elements(markup.tree)
         metas = meta_values([element for element in linking if element.tag == "meta"])
         told = metas.get("robots", []) + metas.get(source.agent.lower(), [])
         directives = robots_directives(told if source.robots_meta else [])

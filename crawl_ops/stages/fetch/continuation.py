@@ -72,7 +72,7 @@ class Continuation:
         self._take(outcome.entry for outcome in earlier if outcome.entry.url not in self._taken)
         for outcome in earlier:
             self._settle(outcome)
-        fetch_log.waiting = lambda: self._unsettled.total() + self._candidates
+        fetch_log.waiting = lambda: self._unsettled.total() - self._unread.total() + self._candidates
 
     def learn(self, outcome: Outcome, response: Response | None) -> set[str]:
         source = outcome.entry
