@@ -12,6 +12,7 @@ from crawl_ops.frontier.seed_files import Seed
 from crawl_ops.storage.records.crawl_db import Site, UrlRow
 from crawl_ops.storage.records.totals import Tally
 from crawl_ops.storage.records.writes import Change
+from crawl_ops.storage.tables import Table
 from crawl_ops.storage.tables.keys import host_key, url_key
 from crawl_ops.web.urls import host_of, origin_of
 
