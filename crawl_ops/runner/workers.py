@@ -57,9 +57,11 @@ def working_pool(advice: str, cpu_bound: bool = False) -> Iterator[Executor]:
 def _start_fork_server() -> BaseContext:
     _collect_less()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only spin, on products as small as ours.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Its own pool holds on to some 40 MB.
     # A plain fork would carry open database connections along, which neither SQLite nor Thrift survives.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["crawl_ops.runner.preload"])
+    # Each worker runs the command's script again, and so imports its module.
+    context.set_forkserver_preload(["crawl_ops.cli.main", "crawl_ops.runner.preload"])
     resource_tracker.ensure_running()  # It lifts the mask when it starts.
     # Only this process answers Ctrl-C. The fork server and its workers inherit a mask that hides it from the start.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

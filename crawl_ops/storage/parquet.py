@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Columns = TypeVar("Columns", bound=msgspec.Struct)
 Row = TypeVar("Row")
 _ROW_GROUP = 500
-_ROW_GROUP_BYTES = 16 * 2**20
+_ROW_GROUP_BYTES = 4 * 2**20
 """This bounds memory, and keeps a column far below the 2 GiB that Arrow's offsets can address."""
 _PAGES_PER_FILE = 5000
 _FILE_BYTES = 64 * 2**20

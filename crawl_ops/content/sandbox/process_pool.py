@@ -105,8 +105,7 @@ class ProcessPool(Generic[Item]):
     def collect(self, processes: int, seconds: float | None = None) -> list[bytes]:
         """Returns the results that are next in order, if any. It waits at most `seconds` for a batch to end."""
         self._start(processes)
-        for connection in self._busy.keys() & wait(self._busy, seconds) if self._busy else ():
-            self._end(*self._busy.pop(connection))
+        self._await_batches(seconds)
         self._start(processes)
         results = []
         while self._batches and (done := self._batches[0].results) is not None:
@@ -125,7 +124,9 @@ class ProcessPool(Generic[Item]):
             yield from self.collect(processes)
 
     def one(self, item: Item) -> bytes:
-        """Returns one item's result, after a single try in the process that was used last."""
+        """Returns one item's result, after a single try in the process that was used last, or that is free first."""
+        if not self._idle:
+            self._await_batches(None)
         results = self._receive(self._send([item]))
         return self._failed(item, self._reason(results)) if isinstance(results, int) else results[0]
 
@@ -140,6 +141,11 @@ class ProcessPool(Generic[Item]):
             if len(self._busy) < processes and not batch.is_sent:
                 fork, batch.is_sent = self._send(batch.items), True
                 self._busy[fork.connection] = fork, batch
+
+    def _await_batches(self, seconds: float | None) -> None:
+        for connection in self._busy.keys() & wait(self._busy, seconds) if self._busy else ():
+            if connection in self._busy:  # `failed` may have called `one`.
+                self._end(*self._busy.pop(connection))
 
     def _end(self, fork: _Fork[Item], batch: _Batch[Item]) -> None:
         if not isinstance(results := self._receive(fork), int):
