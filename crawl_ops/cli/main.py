@@ -93,6 +93,7 @@ def crawl(
     assignments: Assignments = None,
 ) -> None:
     """Create or continue a crawl, with no scheduler, until nothing is left to fetch or a limit is met."""
+    _prepare_workers()
     from crawl_ops.cli.crawl import run_crawl
 
     run_crawl(name, [*(urls or ()), *(seeds or ())], config, assignments or [])
@@ -105,6 +106,7 @@ def revisit(
     assignments: Assignments = None,
 ) -> None:
     """Ask the sites what changed, and fetch that, what is new, and what is due."""
+    _prepare_workers()
     from crawl_ops.cli.crawl import run_revisit
 
     run_revisit(name, every_page, assignments or [])
@@ -201,6 +203,13 @@ def mcp() -> None:
         raise CrawlError(f"this needs the MCP SDK ({error}): install crawl-ops with its `mcp` extra") from None
 
     mcp_server().run()
+
+
+def _prepare_workers() -> None:
+    """Their modules then load on another core, while this process loads its own."""
+    from crawl_ops.runner.fork_server import start_fork_server
+
+    start_fork_server()
 
 
 def main() -> None:

@@ -50,9 +50,13 @@ def run_round(
     inject(crawl, number)
     parts = [partition.part for partition in generate(crawl, number)]
     run_partitions(crawl, number, parts, start, on_progress, offline)
+    start(_close, crawl, number).result()
+    return start(update_embedded_index, crawl)
+
+
+def _close(crawl: Crawl, number: int) -> None:
     for stage in CLOSING_STAGES:
         stage(crawl, number)
-    return start(update_embedded_index, crawl)
 
 
 def run_partitions(

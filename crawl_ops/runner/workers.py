@@ -3,17 +3,16 @@
 import gc
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import forkserver, resource_tracker
 from multiprocessing.context import BaseContext
 from typing import ParamSpec, TypeVar
 
 from crawl_ops.content.sandbox.process_pool import cores
 from crawl_ops.errors import CrawlError
+from crawl_ops.runner.fork_server import start_fork_server
 from crawl_ops.runner.jobs import analyse
 from crawl_ops.runner.round import Start, Work
 from crawl_ops.storage.crawl import Crawl
@@ -42,7 +41,8 @@ def working_pool(advice: str, cpu_bound: bool = False) -> Iterator[Executor]:
 
     If a worker dies, it raises CrawlError with `advice` on how to go on.
     """
-    context = _start_fork_server()
+    _collect_less()
+    context = start_fork_server()
     with ProcessPoolExecutor(cores(), context, _start_worker) if cpu_bound else _FreshProcesses(context) as pool:
         try:
             yield pool
@@ -52,22 +52,6 @@ def working_pool(advice: str, cpu_bound: bool = False) -> Iterator[Executor]:
             if isinstance(error, BrokenExecutor):
                 raise CrawlError(f"a worker process was killed. {advice}") from None
             raise
-
-
-def _start_fork_server() -> BaseContext:
-    _collect_less()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only spin, on products as small as ours.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Its own pool holds on to some 40 MB.
-    # A plain fork would carry open database connections along, which neither SQLite nor Thrift survives.
-    context = multiprocessing.get_context("forkserver")
-    # Each worker runs the command's script again, and so imports its module.
-    context.set_forkserver_preload(["crawl_ops.cli.main", "crawl_ops.runner.preload"])
-    resource_tracker.ensure_running()  # It lifts the mask when it starts.
-    # Only this process answers Ctrl-C. The fork server and its workers inherit a mask that hides it from the start.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    forkserver.ensure_running()
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return context
 
 
 def in_pool(pool: Executor) -> Start:
