@@ -56,8 +56,9 @@ def _digest(title: str, text: str) -> bytes:
 
 def _simhash(words: list[bytes]) -> int:
     # The weight is 1 + log2 of the frequency. With plain frequencies, the commonest words make all pages look alike.
-    weights = {word.decode(): count.bit_length() for word, count in Counter(words).items()}
-    return int(Simhash(weights, hashfunc=xxh3_64_digest).value) if weights else 0
+    counts = Counter(words)
+    weighted = zip(map(bytes.decode, counts), map(int.bit_length, counts.values()), strict=True)
+    return int(Simhash(weighted, hashfunc=xxh3_64_digest).value) if counts else 0
 
 
 def _minhash(words: list[bytes]) -> bytes:

@@ -79,4 +79,13 @@ def test_a_fetch_that_outruns_its_parsers_waits_for_them(crawl, pages, monkeypat
     monkeypatch.setattr(reading, "packed", lambda read, packed=reading.packed: time.sleep(0.02) or packed(read))
     crawl(pages.url(), max_rounds=1)
     assert len(crawl.titles()) == len(pages.routes)
-    assert max(waiting) == 3
+    assert max(waiting) == reading._BATCHES_BEHIND
+
+
+def test_with_a_delay_a_fetch_that_has_no_time_reads_only_links(crawl, store, pages, tmp_path, monkeypatch):
+    whole = content(Crawler(store, "whole")(pages.url()))
+    monkeypatch.setattr(reading, "_BATCHES_IN_TIME", 0)
+    crawl.submit(pages.url(), fetch__delay=0.001, max_rounds=1)
+    fetch_first_round(crawl)
+    assert not list(tmp_path.rglob("logs/pages/*"))
+    assert content(crawl.run()) == whole

@@ -26,8 +26,8 @@ _MOST_LOST = 3
 _QUICK_TYPES, _QUICK_BYTES = (HTML, XHTML, "text/plain"), 2**21
 _BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 16, 2**19, 0.25
 _RECOUNT_SECONDS = 1.0
-_BATCHES_BEHIND = 3
-"""For each process. The pages that wait are held in memory."""
+_BATCHES_IN_TIME, _BATCHES_BEHIND = 3, 5
+"""How many may wait for each process: for a page to be read that need not be, and for fetch to go on."""
 
 
 class _Page(NamedTuple):
@@ -54,7 +54,9 @@ class Reader:
     """Parses pages in confined processes, and caches them. What it refuses or has no time for is left to parse."""
 
     def __init__(self, crawl: Crawl, segment: Segment, fetch_log: FetchLog) -> None:
-        self._parser, self._only_archives = PageParser(crawl, segment), segment.only_archives
+        self._parser, self._has_delay = PageParser(crawl, segment), segment.settings.fetch.delay > 0
+        self._reads_alike = segment.only_archives or self._parser.scout.topic is not None
+        """Whether reading a page for its links costs as much as reading all that the round keeps of it."""
         self._cache = CacheWriter(segment, fetch_log)
         self._pool = ProcessPool(self._read, self._lose, MAX_SECONDS, keeps_connections=False)
         self._segment, self._partitions = segment, len(fetch_lists(segment))
@@ -76,11 +78,12 @@ class Reader:
 
     def submit(self, source: Entry, response: Response, wants_links: bool) -> bool:
         """Queues a page whose links are wanted, or any other that there is time for. Returns whether it did."""
+        has_time = self._pool.pending < _BATCHES_IN_TIME * self._processes
         # A page that is revisited must be compared with its stored version, which is parse's work.
         is_quick = response.media_type in _QUICK_TYPES and len(response.body) <= _QUICK_BYTES and not source.free
-        is_whole = is_quick or self._only_archives or (wants_links and self._parser.scout.topic is not None)
-        has_time = self._pool.pending < _BATCHES_BEHIND * self._processes
-        if not (wants_links or (is_whole and has_time)) or self._has_given_up(source):
+        # With a delay, a host that waits for its links loses turns. Without one, waiting saves parsing twice.
+        is_whole = self._reads_alike or (is_quick and (has_time or not self._has_delay))
+        if not (wants_links or (has_time and (is_quick or self._segment.only_archives))) or self._has_given_up(source):
             return False
         self._awaited.append(page := _Page(source, response, not is_whole, wants_links))
         self._batch_due = self._batch_due if self._batch else time.monotonic() + _BATCH_SECONDS
