@@ -42,14 +42,14 @@ HOSTS_LABEL = "{{ ti.task.part['hosts'] }}"  # On Airflow 3.1, a bare `task` has
 
 
 def crawl(options: DagOptions) -> DAG:
-    """Builds the DAG: inject, the rest of a round, the trigger of the next round, and the sync of the sinks."""
+    """Builds the DAG: inject, the rest of a round, the trigger of the next round, and the sync of sinks and search."""
     description = "Crawls sites: one run for each round, which triggers the next"
     with options.dag("crawl", description, doc_md=DOC, params=crawl_form()) as dag:
         # Stores the form's seeds and settings, and opens a round.
         inject = FormInjectOperator(task_id="inject")
         finish = round_tasks(inject, options.notifiers)
         NextRoundOperator(task_id="next_round", name="{{ params.name }}", round=finish.output)
-        # Beside the next round, so that no sink can hold up the crawl.
+        # Beside the next round, so that neither a sink nor the search index can hold up the crawl.
         finish >> SyncOperator(task_id="sync", name="{{ params.name }}")
     return dag
 

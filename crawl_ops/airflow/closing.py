@@ -78,7 +78,7 @@ class DedupOperator(_PartOrRoundOperator):
 
 
 class IndexOperator(_ClosingOperator):
-    """Adds the round's changes to the search index, after links and dedup.
+    """Notes which pages the search index must take in and matches standing queries, after links and dedup.
 
     It first does what crosses their partitions: it lists the dead addresses, and chooses the originals among copies.
 

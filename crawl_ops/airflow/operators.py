@@ -164,29 +164,32 @@ def mapped_items(partitions: Sequence["Partition"], most: int) -> list[dict[str,
     ]
 
 
-class FetchOperator(PartOperator):
-    """Fetches one partition into WARC files. Returns the number of URLs of each status.
+class _ParsingOperator(PartOperator):
+    def __init__(self, *, parse_processes: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.parse_processes = parse_processes
+
+
+class FetchOperator(_ParsingOperator):
+    """Fetches one partition into WARC files, and parses pages meanwhile. Returns the number of URLs of each status.
 
     :param part: One item of the output of `GenerateOperator`.
+    :param parse_processes: The most processes that parse side by side. By default, the partition's share of the cores.
     """
 
     def _partition(self, crawl: "Crawl", number: int, part: int) -> dict[str, int]:
         from crawl_ops.stages.fetch import fetch
 
         with looking_in(connection_fields):
-            return fetch(crawl, number, part)
+            return fetch(crawl, number, part, processes=self.parse_processes)
 
 
-class ParseOperator(PartOperator):
-    """Parses what one partition fetched.
+class ParseOperator(_ParsingOperator):
+    """Parses the pages that one partition's fetch has left unparsed, and stores the results for all.
 
     :param part: One item of the output of `GenerateOperator`.
     :param parse_processes: The most processes that parse side by side. By default, one for each core.
     """
-
-    def __init__(self, *, parse_processes: int | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.parse_processes = parse_processes
 
     def _partition(self, crawl: "Crawl", number: int, part: int) -> dict[str, int]:
         from crawl_ops.stages.parse import parse

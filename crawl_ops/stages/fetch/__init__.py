@@ -27,17 +27,17 @@ _DESCRIPTORS = 4096
 log = logging.getLogger(__name__)
 
 
-def fetch(crawl: Crawl, number: int, part: int, offline: bool = False) -> dict[str, int]:
+def fetch(crawl: Crawl, number: int, part: int, offline: bool = False, processes: int | None = None) -> dict[str, int]:
     """Fetches one partition of a round, and returns the number of URLs of each status.
 
-    When `offline`, all that is not fetched yet is carried over to a later round.
+    When `offline`, all that is not fetched yet is carried over to a later round. At most `processes` parse its pages.
     """
     segment = crawl.segment(number).content
     fetch_list = fetch_lists(segment)[part]
     # Closed before the logs are packed, as no later attempt could then emit their events again.
     with closing(open_emitter(crawl)) as events:
         fetch_log = FetchLog(segment, part, lambda *logged: events.emit(fetch_event(crawl.id, number, part, *logged)))
-        _see_through(crawl, segment, fetch_list, fetch_log, offline)
+        _see_through(crawl, segment, fetch_list, fetch_log, offline, processes)
     fetched = fetch_log.pack()
     outcomes = fetched.outcomes
     if fetched.no_browser:
@@ -47,14 +47,16 @@ def fetch(crawl: Crawl, number: int, part: int, offline: bool = False) -> dict[s
     return statuses
 
 
-def _see_through(crawl: Crawl, segment: Segment, fetch_list: FetchList, fetch_log: FetchLog, offline: bool) -> None:
+def _see_through(
+    crawl: Crawl, segment: Segment, fetch_list: FetchList, fetch_log: FetchLog, offline: bool, processes: int | None
+) -> None:
     """Claims the partition and fetches it, until this attempt or another has ended it."""
     while (earlier := fetch_log.claim()) is not None:
         try:
             if not offline:
                 _allow_many_sockets()
                 with closing(Router(segment.settings.fetch, guess_type)) as transport:
-                    run_attempt(crawl, segment, fetch_list, fetch_log, earlier, transport)
+                    run_attempt(crawl, segment, fetch_list, fetch_log, earlier, transport, processes)
             fetch_log.end()
         except (Superseded, FileNotFoundError):
             crawl.check_not_deleted()

@@ -37,7 +37,13 @@ ROBOTS_SECONDS = 86400
 
 
 def run_attempt(
-    crawl: Crawl, segment: Segment, fetch_list: FetchList, fetch_log: FetchLog, earlier: Fetched, transport: Router
+    crawl: Crawl,
+    segment: Segment,
+    fetch_list: FetchList,
+    fetch_log: FetchLog,
+    earlier: Fetched,
+    transport: Router,
+    processes: int | None,
 ) -> None:
     """Fetches into `fetch_log` what the `earlier` attempts left of a list, until it is done or must stop."""
     settings = segment.settings
@@ -86,7 +92,7 @@ def run_attempt(
         rewind_clock(row.clock, time.time())
         return HostQueue(host, politeness_by(row.clock), {}, groups.get(listed.group))
 
-    reader = Reader(crawl, segment, fetch_log)
+    reader = Reader(crawl, segment, fetch_log, processes)
     supply: Exploration | Continuation
     if settings.deep_web.enabled:
         supply = Exploration(crawl, segment, fetch_list, rows, earlier.outcomes, reader)

@@ -53,14 +53,16 @@ _READING = msgspec.msgpack.Decoder(Reading)
 class Reader:
     """Parses pages in confined processes, and caches them. What it refuses or has no time for is left to parse."""
 
-    def __init__(self, crawl: Crawl, segment: Segment, fetch_log: FetchLog) -> None:
+    def __init__(self, crawl: Crawl, segment: Segment, fetch_log: FetchLog, processes: int | None) -> None:
+        """Uses at most so many `processes`. By default the partitions share the cores."""
         self._parser, self._has_delay = PageParser(crawl, segment), segment.settings.fetch.delay > 0
         self._reads_alike = segment.only_archives or self._parser.scout.topic is not None
         """Whether reading a page for its links costs as much as reading all that the round keeps of it."""
         self._cache = CacheWriter(segment, fetch_log)
         self._pool = ProcessPool(self._read, self._lose, MAX_SECONDS, keeps_connections=False)
         self._segment, self._partitions = segment, len(fetch_lists(segment))
-        self._processes, self._recount_at = math.ceil(cores() / self._partitions), 0.0
+        self._most = processes or cores()
+        self._processes, self._recount_at = self._share(self._partitions), 0.0
         self._lost = Counter[str]()
         self._awaited = deque[_Page]()
         self._batch: list[_Page] = []
@@ -125,10 +127,13 @@ class Reader:
     def _send(self) -> None:
         self._pool.submit(self._batch)
         self._batch = []
-        if self._processes < min(self._pool.pending, cores()) and time.monotonic() > self._recount_at:
-            # The partitions may share one machine, so each takes its share of the cores until the others have ended.
-            self._processes = math.ceil(cores() / max(1, self._partitions - FETCHED.parts_done(self._segment)))
+        if self._processes < min(self._pool.pending, self._most) and time.monotonic() > self._recount_at:
+            self._processes = self._share(self._partitions - FETCHED.parts_done(self._segment))
             self._recount_at = time.monotonic() + _RECOUNT_SECONDS
+
+    def _share(self, fetching: int) -> int:
+        """The partitions may share one machine, so each takes its share of the cores until the others have ended."""
+        return min(self._most, math.ceil(cores() / max(1, fetching)))
 
     def _keep(self, source: Entry, reading: Reading) -> None:
         if reading.is_sound:
