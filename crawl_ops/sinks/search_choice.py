@@ -1,5 +1,6 @@
 """Decides whether a crawl is searched in a sink or in a local index. It needs neither secrets nor servers."""
 
+from crawl_ops.errors import StorageError
 from crawl_ops.rounds.local_index import current_index
 from crawl_ops.settings.sinks import SinkSetting
 from crawl_ops.sinks.cursors import read_cursor
@@ -30,11 +31,19 @@ def searchable_pages(crawl: Crawl) -> int:
 
 
 def update_local_index(crawl: Crawl) -> None:
-    """Brings this machine's index up to date, or removes it if a sink has taken its place."""
-    if search_sink(crawl):
+    """Brings this machine's index up to date, or removes it if a sink has taken its place.
+
+    This runs outside any round, so the crawl may be deleted or rebuilt meanwhile. What it has written is then removed.
+    """
+    try:
+        if is_wanted := not search_sink(crawl):
+            current_index(crawl)
+    except StorageError:
+        if not crawl.has_lost_tables():
+            raise
+        is_wanted = False
+    if not is_wanted or crawl.has_lost_tables():
         crawl.store.drop_index(crawl.tables_id)
-    else:
-        current_index(crawl)
 
 
 def update_embedded_index(crawl: Crawl) -> None:

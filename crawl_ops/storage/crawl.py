@@ -112,6 +112,10 @@ class Crawl(Folder):
         if identity is None or identity.id != self.id:
             raise Deleted
 
+    def has_lost_tables(self) -> bool:
+        """Whether a deletion or a rebuild has given up the tables that this has open, and with them their index."""
+        return self.has(_DELETING) or self._seems_deleted() or self._newest_tables() != self.tables_id
+
     def _seems_deleted(self) -> bool:
         try:
             self.check_not_deleted()

@@ -5,7 +5,12 @@ import shutil
 
 import pytest
 
+from crawl_ops.runner import jobs
 from crawl_ops.search import generations
+from crawl_ops.search.index import SearchIndex
+from crawl_ops.search.update import Update
+from crawl_ops.sinks.search_choice import update_local_index
+from crawl_ops.storage.crawl import Crawl
 from support.sites import article
 
 WORDS = ["heron", "stork", "otter"]
@@ -55,3 +60,22 @@ def test_a_crawl_goes_on_over_a_damaged_index(crawl, site, folder):
 
 def test_a_whole_index_is_not_thrown_away(folder):
     assert (generations.discard_if_damaged(folder), bool(generations.open_current(folder))) == (False, True)
+
+
+@pytest.mark.parametrize("drop_tables", [Crawl.erase, jobs.rebuild])
+@pytest.mark.parametrize("step", [(SearchIndex, "updating"), (Update, "commit")])
+def test_an_update_that_loses_its_tables_leaves_no_index_and_no_error(crawl, folder, monkeypatch, drop_tables, step):
+    shutil.rmtree(folder)
+    usual = getattr(*step)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(*step, usual)
+        with crawl.open() as other:
+            drop_tables(other)
+        return usual(*arguments)
+
+    monkeypatch.setattr(*step, overtaken)
+    with crawl.open() as stored:
+        stored.tables.get("roots", ["any"])  # An open connection still reads a file that is deleted.
+        update_local_index(stored)
+    assert not folder.exists()
