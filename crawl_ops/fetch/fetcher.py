@@ -91,12 +91,10 @@ class Fetcher:
         while ((next_at := self._heap.next_at) is not None or self._is_waiting) and not reason_to_stop():
             self._log.keep_alive()
             now = time.monotonic()
+            has_more = next_at is not None or self._supply.is_busy
+            goes_on_at = now if self._flying or next_at is None else max(now, next_at)
             # A limit shorter than the delay must not lead to rounds that do nothing, for ever.
-            if (
-                self._results.progressed
-                and next_at is not None
-                and (now if self._flying else max(now, next_at)) > deadline
-            ):
+            if self._results.progressed and has_more and goes_on_at > deadline:
                 log.info("round.time_limit is reached; the rest is carried over")
                 self._drain(lambda: not reason_to_stop())
                 break
@@ -126,10 +124,10 @@ class Fetcher:
             self._collect(_POLL_SECONDS)
 
     def _drain(self, go_on: Callable[[], bool]) -> None:
-        """Asks for no further page. Those in the browser still get what they ask for."""
+        """Asks for no further page. Those in the browser still get what they ask for, and unread ones go to parse."""
         for host_queue in self._host_queues.values():
             host_queue.is_closed = True
-        while self._is_waiting and go_on():
+        while (self._flying or self._rendering.is_busy) and go_on():
             self._log.keep_alive()
             if self._rendering.is_busy:
                 self._work(time.monotonic())

@@ -43,3 +43,12 @@ def test_an_item_that_ends_its_process_costs_only_itself(item, reason):
     results = dict(run([["a", item, "b"], ["c"]], processes=2, seconds=1))
     assert results.pop(item).startswith(reason)
     assert [name for name, pid in results.items() if pid.isdigit()] == ["a", "b", "c"]
+
+
+def test_an_urgent_item_does_not_wait_for_a_batch():
+    with closing(ProcessPool(work, lambda item, reason: reason.encode(), 10)) as forks:
+        forks.submit(["hang"])
+        assert forks.collect(1, 0) == []
+        assert forks.one("a").startswith(b"a ")
+        assert forks.collect(1, 0) == []
+        assert [batch.is_retry for batch in forks._batches] == [False]

@@ -89,3 +89,26 @@ def test_with_a_delay_a_fetch_that_has_no_time_reads_only_links(crawl, store, pa
     fetch_first_round(crawl)
     assert not list(tmp_path.rglob("logs/pages/*"))
     assert content(crawl.run()) == whole
+
+
+def slow_down(monkeypatch, home, seconds):
+    """Makes fetch's one parser take that long over each page but the home page."""
+    packed = reading.packed
+    monkeypatch.setattr(reading, "cores", lambda: 1)
+    monkeypatch.setattr(reading, "packed", lambda read: time.sleep(seconds * (read.page.url != home)) or packed(read))
+
+
+def test_the_queued_pages_of_a_host_that_hangs_its_parsers_are_left_to_parse(crawl, pages, parsed, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_SECONDS", 0.2)
+    slow_down(monkeypatch, pages.url(), 60)
+    crawl.submit(pages.url())
+    fetch_first_round(crawl)
+    assert len(set(parsed()) - {pages.url()}) <= reading._MOST_LOST
+    assert len(crawl.run().titles()) == len(pages.routes)
+
+
+def test_the_time_limit_does_not_wait_for_slow_parsers(crawl, pages, parsed, monkeypatch):
+    slow_down(monkeypatch, pages.url(), 1)
+    crawl.submit(*map(pages.url, PATHS), round__time_limit=1)
+    fetch_first_round(crawl)
+    assert len(parsed()) < len(PATHS) / 2

@@ -124,9 +124,7 @@ class ProcessPool(Generic[Item]):
             yield from self.collect(processes)
 
     def one(self, item: Item) -> bytes:
-        """Returns one item's result, after a single try in the process that was used last, or that is free first."""
-        if not self._idle:
-            self._await_batches(None)
+        """Returns one item's result, after a single try in the idle process that was used last, or in a new one."""
         results = self._receive(self._send([item]))
         return self._failed(item, self._reason(results)) if isinstance(results, int) else results[0]
 
@@ -144,8 +142,7 @@ class ProcessPool(Generic[Item]):
 
     def _await_batches(self, seconds: float | None) -> None:
         for connection in self._busy.keys() & wait(self._busy, seconds) if self._busy else ():
-            if connection in self._busy:  # `failed` may have called `one`.
-                self._end(*self._busy.pop(connection))
+            self._end(*self._busy.pop(connection))
 
     def _end(self, fork: _Fork[Item], batch: _Batch[Item]) -> None:
         if not isinstance(results := self._receive(fork), int):

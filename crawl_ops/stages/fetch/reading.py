@@ -144,6 +144,8 @@ class Reader:
 
     def _read(self, page: _Page) -> bytes:
         source, response, links_only, wants_links = page
+        if self._has_given_up(source):  # Since it was queued. The process that replaces a lost one knows of that.
+            return msgspec.msgpack.encode(Reading())
         document = self._parser.parse(source, response, links_only)
         if links_only:
             return msgspec.msgpack.encode(Reading(self._parser.links(source, document).entries))
