@@ -112,3 +112,13 @@ def test_the_time_limit_does_not_wait_for_slow_parsers(crawl, pages, parsed, mon
     crawl.submit(*map(pages.url, PATHS), round__time_limit=1)
     fetch_first_round(crawl)
     assert len(parsed()) < len(PATHS) / 2
+
+
+def test_the_cache_changes_no_score_in_the_deep_web(crawl, store, site, tmp_path):
+    site.routes = {path: article(f"Heron {path}", *PATHS[:4], f"/own{path}") for path in ("/", *PATHS[:4])}
+    crawl.submit(site.url(), deep_web__enabled=True, topic="heron", max_rounds=1)
+    fetch_first_round(crawl)
+    (file,) = tmp_path.rglob("logs/pages/*")
+    file.unlink()
+    cached = Crawler(store, "cached")(site.url(), deep_web__enabled=True, topic="heron", max_rounds=1)
+    assert [row["score"] for row in crawl.run().rows("urls")] == [row["score"] for row in cached.rows("urls")]

@@ -105,7 +105,8 @@ class Explorer:
         row = get_records(self._tables, "urls", [url_key(url)], UrlRow).get(url)
         if row and row.status not in OPEN:
             return None
-        entry, link = row and row.entry(url, self._epoch), self._found.get(url)
+        # A copy, or links that are found later would change the entry of a page that has been read.
+        entry, link = row and row.entry(url, self._epoch), copy.copy(self._found.get(url))
         if entry and link:
             entry.absorb(link)
         if not (entry := entry or link) or (self.survey.is_submission(url) and not (entry.seed or url in self.hubs)):
