@@ -24,8 +24,8 @@ class _PartOrRoundOperator(PartOperator):
     template_fields: Sequence[str] = ("part", "round")
 
     def __init__(self, *, part: Any = None, round: Any = None, **kwargs: Any) -> None:
-        if part is not None and round is not None:
-            raise ValueError(f"{type(self).__name__} takes either part or round, not both")
+        if (part is None) == (round is None):
+            raise ValueError(f"{type(self).__name__} needs either part or round, and not both")
         if round is not None:
             kwargs.setdefault("trigger_rule", _ALSO_WITH_NO_PARTS)
         super().__init__(part=part, **kwargs)

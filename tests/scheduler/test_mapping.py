@@ -39,7 +39,14 @@ wide, named = (GenerateOperator(task_id="generate", round=each).execute(context)
 for stage in (FetchOperator, ParseOperator, ClassifyOperator, UpdateOperator):
     for item in wide:
         stage(task_id="stage", part=item).execute(context)
+refusals = []
+for given in ({}, {"part": wide[0], "round": wide[0]}):
+    try:
+        LinksOperator(task_id="links", **given)
+    except ValueError as error:
+        refusals.append(str(error))
 print(json.dumps({
+    "refusals": refusals,
     "links": LinksOperator(task_id="links", round=json.loads(sys.argv[1])[0]).execute(context),
     "dedup": DedupOperator(task_id="dedup", round=json.loads(sys.argv[1])[0]).execute(context),
     "wide": wide,
@@ -106,6 +113,10 @@ def test_links_and_dedup_also_take_a_whole_round(ran):
     with ran.crawler.open() as crawl:
         assert LINKED.exists(crawl.segment(1))
         assert DEDUPLICATED.exists(crawl.segment(1))
+
+
+def test_an_operator_with_neither_a_part_nor_a_round_is_refused_as_is_one_with_both(ran):
+    assert ran.refusals == ["LinksOperator needs either part or round, and not both"] * 2
 
 
 def test_the_revisits_that_have_waited_longest_start_first(ran):
