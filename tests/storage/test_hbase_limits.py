@@ -1,8 +1,8 @@
 """Rows and batches beyond what a Thrift frame, an HBase cell or a Thrift server's heap holds."""
 
+import itertools
 import secrets
 from contextlib import closing
-from itertools import pairwise
 
 import happybase
 import pytest
@@ -31,8 +31,8 @@ def crawl_id():
     return secrets.token_hex(4)
 
 
-def tables_at(address, crawl_id):
-    return closing(HBaseTables(HBaseSession(HBaseAddress.parse(address), retry_seconds=0), crawl_id))
+def tables_at(address, crawl_id, retry_seconds=0):
+    return closing(HBaseTables(HBaseSession(HBaseAddress.parse(address), retry_seconds), crawl_id))
 
 
 @pytest.fixture
@@ -124,5 +124,22 @@ def test_the_heads_of_many_queues_take_few_round_trips(tables, monkeypatch, host
     monkeypatch.setattr(TClient, "_recv", lambda *call: calls.append(None) or receive(*call))
     heads = tables.scan_keys("url_queue", [KeyRange(f"{host:03} ", f"{host:03} ~", 2) for host in range(hosts)])
     assert heads == [[f"{host:03} 000", f"{host:03} 001"] for host in range(hosts)]
-    assert sum(bool(call and not following) for call, following in pairwise(calls)) <= 6
+    assert sum(bool(call and not following) for call, following in itertools.pairwise(calls)) <= 6
     assert calls.count("scannerOpenWithScan") <= most_scans
+
+
+@pytest.mark.parametrize("replies", [5, 15, 16], ids=["opening", "closing", "reading"])
+def test_queues_are_read_again_after_a_failure_with_replies_unread(buffered_tables, crawl_id, monkeypatch, replies):
+    buffered_tables.put("url_queue", {f"{host} {n}": {"v": b""} for host in range(10) for n in range(3)}, 1)
+    ranges = [KeyRange(f"{host} ", f"{host} ~", 1) for host in range(10)]
+    receive, received = TClient._recv, itertools.count()
+
+    def time_out_once(client, name):
+        if name.startswith("scanner") and next(received) == replies:
+            raise TimeoutError
+        return receive(client, name)
+
+    monkeypatch.setattr(TClient, "_recv", time_out_once)
+    with tables_at(cluster.TABLES, crawl_id, retry_seconds=10) as tables:
+        assert tables.scan_keys("url_queue", ranges) == [[f"{host} 0"] for host in range(10)]
+    assert next(received) == replies + 1 + 3 * len(ranges)
