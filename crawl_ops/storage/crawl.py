@@ -58,6 +58,8 @@ class Crawl(Folder):
             raise InputError(f"there is no crawl named {name} in {store.files.address('crawls')}{advice}")
         super().__init__(store.files, self._named.locate(identity.id))
         if not to_delete and self.has(_DELETING):
+            if expected_id:
+                raise Deleted(f"the crawl {name} was deleted meanwhile")
             raise CrawlError(f"the crawl {name} is partly deleted: complete that with `crawl-ops delete {name}`")
         self.store, self.id = store, identity.id
         self.tables_id = self._newest_tables()

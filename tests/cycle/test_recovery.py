@@ -152,6 +152,8 @@ def test_an_interrupted_deletion_can_only_be_completed(crawl, seeds, monkeypatch
             stored.erase()
     with pytest.raises(CrawlError, match="partly deleted"):
         crawl.open()
+    with pytest.raises(CrawlError, match="was deleted meanwhile"):
+        Crawl(crawl.store, crawl.name, stored.id)
     Crawl(crawl.store, crawl.name, to_delete=True).erase()
     assert crawl.store.files.list("crawls") == []
 
