@@ -99,7 +99,7 @@ def noise(number, size):
 
 
 def test_batches_are_bounded_in_bytes_and_not_characters(segment):
-    pages = [page(number, "鷺" * 2_000_000) for number in range(5)]
+    pages = [page(number, "鷺" * 500_000) for number in range(5)]
     write(segment, pages)
     assert list(read_parquet(segment, "parsed", 0, ParsedPage)) == [pages[:2], pages[2:4], pages[4:]]
 
