@@ -52,3 +52,13 @@ def test_an_urgent_item_does_not_wait_for_a_batch():
         assert forks.one("a").startswith(b"a ")
         assert forks.collect(1, 0) == []
         assert [batch.is_retry for batch in forks._batches] == [False]
+
+
+def test_a_process_that_was_added_for_one_item_can_be_given_up():
+    with closing(ProcessPool(lambda _: str(os.getpid()).encode(), None, 10)) as forks:
+        forks.submit([1])
+        forks._start(1)
+        extra = int(forks.one(2))
+        (usual,) = map(int, forks.map([], 1))
+        forks.shrink(1)
+        assert (psutil.pid_exists(extra), int(forks.one(3))) == (False, usual)

@@ -128,6 +128,11 @@ class ProcessPool(Generic[Item]):
         results = self._receive(self._send([item]))
         return self._failed(item, self._reason(results)) if isinstance(results, int) else results[0]
 
+    def shrink(self, processes: int) -> None:
+        """Ends idle processes while there are more than so many in all."""
+        while self._idle and len(self._idle) + len(self._busy) > processes:
+            self._idle.pop(0).end()
+
     def close(self) -> None:
         """Ends all the processes. The pool forks new ones if it is used again."""
         for fork in (*self._idle, *(fork for fork, _ in self._busy.values())):

@@ -26,6 +26,8 @@ _MOST_LOST = 3
 _QUICK_TYPES, _QUICK_BYTES = (HTML, XHTML, "text/plain"), 2**21
 _BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 16, 2**19, 0.25
 _RECOUNT_SECONDS = 1.0
+_SPARE_SECONDS = 1.0
+"""How long the process that `read_now` may have added is kept for the next such page."""
 _BATCHES_IN_TIME, _BATCHES_BEHIND = 3, 5
 """How many may wait for each process: for a page to be read that need not be, and for fetch to go on."""
 
@@ -66,7 +68,7 @@ class Reader:
         self._lost = Counter[str]()
         self._awaited = deque[_Page]()
         self._batch: list[_Page] = []
-        self._batch_due = 0.0
+        self._batch_due = self._spare_until = 0.0
 
     @property
     def is_busy(self) -> bool:
@@ -103,6 +105,8 @@ class Reader:
         if self._batch and is_due and self._pool.pending < self._processes:
             self._send()
         results = self._pool.collect(self._processes, seconds)
+        if time.monotonic() > self._spare_until:
+            self._pool.shrink(self._processes)
         done = [(self._awaited.popleft(), _READING.decode(result)) for result in results]
         for page, reading in done:
             self._keep(page.source, reading)
@@ -113,6 +117,7 @@ class Reader:
         if self._has_given_up(source):
             return Reading()
         reading = _READING.decode(self._pool.one(_Page(source, response, links_only, True)))
+        self._spare_until = time.monotonic() + _SPARE_SECONDS
         self._keep(source, reading)
         return reading
 
