@@ -17,6 +17,7 @@ from crawl_ops.rounds.submit import submit
 from crawl_ops.runner.round import CLOSING_STAGES, run_partitions
 from crawl_ops.runner.workers import in_pool, working_pool
 from crawl_ops.settings.changes import from_command_line
+from crawl_ops.sinks.search_choice import update_embedded_index
 from crawl_ops.stages.generate import Partition, generate
 from crawl_ops.stages.inject import inject
 from crawl_ops.storage.crawl import Crawl
@@ -85,6 +86,7 @@ def stored_bytes(name: str) -> dict[str, int]:
         sizes["all tables"], sizes["segments and seeds"] = sizes.total(), crawl.files.size(crawl.path)
     if isinstance(store.tables_at, Path):
         sizes["SQLite's file"] = sum(file.stat().st_size for file in store.tables_at.glob(f"{crawl.tables_id}*"))
+        update_embedded_index(crawl)  # No round waits for that, so it is not timed.
         files = store.index_folder(crawl.tables_id).rglob("*")
         sizes["search index"] = sum(file.stat().st_size for file in files if file.is_file())
     return sizes
