@@ -84,9 +84,9 @@ def stored_bytes(name: str) -> dict[str, int]:
             for key, row in crawl.tables.scan(table):
                 sizes[table] += len(key.encode()) + sum(map(len, row.values()))
         sizes["all tables"], sizes["segments and seeds"] = sizes.total(), crawl.files.size(crawl.path)
+        update_embedded_index(crawl)  # No round waits for that, so it is not timed.
     if isinstance(store.tables_at, Path):
         sizes["SQLite's file"] = sum(file.stat().st_size for file in store.tables_at.glob(f"{crawl.tables_id}*"))
-        update_embedded_index(crawl)  # No round waits for that, so it is not timed.
         files = store.index_folder(crawl.tables_id).rglob("*")
         sizes["search index"] = sum(file.stat().st_size for file in files if file.is_file())
     return sizes
