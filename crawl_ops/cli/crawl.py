@@ -26,7 +26,7 @@ from crawl_ops.rounds.opening import open_round
 from crawl_ops.rounds.pausing import interrupt, is_paused_by_user, lift_interruption
 from crawl_ops.rounds.rendering_again import NO_BROWSER_NOTE
 from crawl_ops.rounds.submit import request, submit
-from crawl_ops.runner.round import in_this_thread, run_round
+from crawl_ops.runner.round import run_round
 from crawl_ops.runner.workers import in_pool, working_pool
 from crawl_ops.settings.changes import from_command_line
 from crawl_ops.sinks.alerts import deliver, has_undelivered
@@ -91,8 +91,10 @@ def _run_rounds(crawl: Crawl, command: str) -> CrawlStatus:
             senders.wake()
             while len(indexing) > 1:
                 indexing.pop(0).result()
-        # If no round ran, the last run may have been killed before its index was up to date.
-        (indexing[0] if indexing else in_this_thread(update_embedded_index, crawl)).result()
+        if indexing:
+            indexing[0].result()
+        else:
+            update_embedded_index(crawl)  # The last run may have been killed before its index was up to date.
     crawl.check_not_deleted()
     now = status(crawl)
     crawl.check_not_deleted()  # A deletion that began meanwhile makes the status wrong.

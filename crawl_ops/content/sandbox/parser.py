@@ -38,8 +38,6 @@ class IsolatedParser:
             robots_meta=robots_meta,
         )
         self._forks = ProcessPool(self._parse, self._lost, seconds, keeps_connections)
-        self.lost = 0
-        """How many documents have cost it a process."""
 
     @classmethod
     def of(cls, settings: Settings, keeps_connections: bool = True) -> Self:
@@ -59,7 +57,6 @@ class IsolatedParser:
         return msgspec.msgpack.encode(self._read(*fetched))
 
     def _lost(self, fetched: tuple[str, Response], reason: str) -> bytes:
-        self.lost += 1
         return msgspec.msgpack.encode(refused(fetched[1], reason))
 
 
