@@ -82,11 +82,11 @@ class Reader:
 
     def submit(self, source: Entry, response: Response, wants_links: bool) -> bool:
         """Queues a page whose links are wanted, or any other that there is time for. Returns whether it did."""
-        has_time = self._pool.pending < _BATCHES_IN_TIME * self._processes
+        # With a delay, a host that waits for a parser loses turns. Without one, waiting costs nothing.
+        has_time = not self._has_delay or self._pool.pending < _BATCHES_IN_TIME * self._processes
         # A page that is revisited must be compared with its stored version, which is parse's work.
         is_quick = response.media_type in _QUICK_TYPES and len(response.body) <= _QUICK_BYTES and not source.free
-        # With a delay, a host that waits for its links loses turns. Without one, waiting saves parsing twice.
-        is_whole = self._reads_alike or (is_quick and (has_time or not self._has_delay))
+        is_whole = self._reads_alike or (is_quick and has_time)
         if not (wants_links or (has_time and (is_quick or self._segment.only_archives))) or self._has_given_up(source):
             return False
         self._awaited.append(page := _Page(source, response, not is_whole, wants_links))
