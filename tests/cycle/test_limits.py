@@ -14,6 +14,7 @@ from crawl_ops.content.html import parser as html
 from crawl_ops.content.plain import PlainParser
 from crawl_ops.content.sandbox import limits
 from crawl_ops.content.sandbox import listings as isolated_listings
+from crawl_ops.content.sandbox import parser as isolated_parser
 from crawl_ops.content.sandbox.listings import IsolatedListings
 from crawl_ops.content.sandbox.parser import IsolatedParser
 from crawl_ops.stages.fetch import reading
@@ -92,8 +93,9 @@ def test_fetch_gives_up_on_a_host_whose_pages_keep_failing(crawl, site, make_sit
     assert crawl.why(other_site.url("/a")).reason == "HTTP 200"
 
 
-def test_a_parser_that_hangs_is_ended(unruly_parser):
-    with closing(IsolatedParser("crawl-ops", seconds=0.2)) as parser:
+def test_a_parser_that_hangs_is_ended(unruly_parser, monkeypatch):
+    monkeypatch.setattr(isolated_parser, "MAX_SECONDS", 0.2)
+    with closing(IsolatedParser("crawl-ops")) as parser:
         assert parser.parse("http://a.test/", response("hang", "text/plain")).error == "its parser took more than 0.2 s"
 
 
@@ -115,9 +117,10 @@ def test_a_connection_that_is_closed_is_not_held_open_by_a_parser():
 
 def test_an_index_of_many_links_is_read_whole():
     index = "".join(f'<li><a href="reference/items/{n:040}.html">Item number {n}</a>' for n in range(40_000))
-    with closing(IsolatedParser("crawl-ops", links_only=True)) as parser:
+    with closing(IsolatedParser("crawl-ops")) as parser:
         page = parser.parse("http://a.test/", response(index))
-    assert (len(page.links), page.warning) == (40_000, "")
+    assert len(page.links) == 40_000
+    assert "links" not in page.warning
 
 
 def sitemap(*paths, kind="urlset"):

@@ -2,6 +2,7 @@
 
 import time
 
+import psutil
 import pytest
 
 from crawl_ops.rounds.opening import open_round
@@ -96,6 +97,28 @@ def slow_down(monkeypatch, home, seconds):
     packed = reading.packed
     monkeypatch.setattr(reading, "cores", lambda: 1)
     monkeypatch.setattr(reading, "packed", lambda read: time.sleep(seconds * (read.page.url != home)) or packed(read))
+
+
+def test_with_no_delay_a_host_that_fills_its_round_leaves_nothing_to_parse(crawl, pages, parsed, monkeypatch):
+    monkeypatch.setattr(reading, "_BATCH_PAGES", 1)
+    slow_down(monkeypatch, pages.url(), 0.02)
+    crawl.submit(*map(pages.url, PATHS), round__per_host=len(PATHS))
+    fetch_first_round(crawl)
+    assert parsed() == sorted(map(pages.url, PATHS))
+
+
+def test_the_parsers_hold_none_of_the_connections_of_a_fetch(crawl, pages, tmp_path, monkeypatch):
+    log, packed = tmp_path / "connections.txt", reading.packed
+
+    def noted(read):
+        with log.open("a") as lines:
+            print(len(psutil.Process().net_connections()), file=lines)
+        return packed(read)
+
+    monkeypatch.setattr(reading, "packed", noted)
+    crawl.submit(pages.url())
+    fetch_first_round(crawl)
+    assert set(log.read_text().split()) == {"0"}
 
 
 def test_the_queued_pages_of_a_host_that_hangs_its_parsers_are_left_to_parse(crawl, pages, parsed, monkeypatch):

@@ -23,27 +23,20 @@ class IsolatedParser:
         self,
         agent: str,
         extraction: Extraction | None = None,
-        links_only: bool = False,
-        seconds: float = MAX_SECONDS,
         keeps_connections: bool = True,
         content: ContentSettings | None = None,
         robots_meta: bool = True,
     ) -> None:
         self._read = partial(
-            parse_response,
-            agent=agent,
-            links_only=links_only,
-            extraction=extraction,
-            content=content,
-            robots_meta=robots_meta,
+            parse_response, agent=agent, extraction=extraction, content=content, robots_meta=robots_meta
         )
-        self._forks = ProcessPool(self._parse, self._lost, seconds, keeps_connections)
+        self._forks = ProcessPool(self._parse, self._lost, MAX_SECONDS, keeps_connections)
 
     @classmethod
-    def of(cls, settings: Settings, keeps_connections: bool = True) -> Self:
+    def of(cls, settings: Settings) -> Self:
         """Returns a parser that reads pages as a round with these settings does."""
         agent, extraction = settings.fetch.agent, Extraction.of(settings)
-        return cls(agent, extraction, False, MAX_SECONDS, keeps_connections, settings.content, settings.robots_meta)
+        return cls(agent, extraction, content=settings.content, robots_meta=settings.robots_meta)
 
     def parse(self, url: str, response: Response) -> Document:
         """Returns the response's document, which has an `error` if it could not be read. Never raises."""
