@@ -12,7 +12,7 @@ from crawl_ops.search.terms import Analysis, stemmed_as
 from crawl_ops.text import language_code
 from crawl_ops.web.urls import host_of
 
-FORMAT = 4
+FORMAT = 5
 FACETS = "site", "language", "category"
 
 _MOST_LINK_BOOST = 0.3

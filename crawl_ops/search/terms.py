@@ -82,7 +82,9 @@ def stemmed(words: Iterable[bytes], language: str) -> Iterator[tuple[str, str]]:
     spellings = list(filter(_has_forms, map(bytes.decode, words)))
     spellings += [bare for word in spellings if not word.isascii() and (bare := unaccented(word)) != word]
     for found, word in zip(_stemmer(language).analyze(" ".join(spellings)), spellings, strict=True):
-        yield f"{language}:{unaccented(found)}", word
+        # English takes an accented vowel for a consonant, and by `máy` would make every `may` a form of `mai`.
+        if word.isascii() or language != "en" or word.startswith(found):
+            yield f"{language}:{unaccented(found)}", word
 
 
 def stemmed_as(language: str) -> str:

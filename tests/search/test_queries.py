@@ -131,6 +131,11 @@ def test_a_form_counts_only_on_pages_in_its_language(shelf):
     assert shelf.found("mode") == "german"
 
 
+def test_an_accented_word_lends_no_stem_to_the_english_word_that_it_looks_like(shelf):
+    shelf.add(shelf.page("vietnamese", "máy tính", language="vi"), english="It may rain.", plural="Such clichés.")
+    assert (shelf.found("mai"), shelf.found("máy"), shelf.found("cliché")) == ("", "english vietnamese", "plural")
+
+
 @pytest.mark.parametrize("language", STEMMED)
 def test_every_character_can_be_stemmed(language):
     words = Analysis(" ".join(chr(code) * 2 for code in range(0x3000))).words()
