@@ -9,7 +9,6 @@ from typing import TypeVar
 from more_itertools import flatten
 from tantivy import Query
 
-from crawl_ops.errors import InputError
 from crawl_ops.search import folding, scoring
 from crawl_ops.search.generations import IndexFailure, Snapshot, discard_if_damaged, failures_named, open_current
 from crawl_ops.search.records import Hit, IndexedPage, IndexSummary, PageDescription, Results
@@ -55,12 +54,10 @@ class SearchIndex:
         offset: int = 0,
         boosts: Mapping[str, float] | None = None,
     ) -> Results:
-        """Returns the best matches, with snippets. Raises InputError if `limit` or `offset` is negative.
+        """Returns the best matches, with snippets.
 
         `boosts` multiplies the scores of some URLs, which reorders the best results.
         """
-        if limit < 0 or offset < 0:
-            raise InputError("The limit and the offset of a search cannot be negative.")
         parsed = parse(as_meant(query, self._best_texts), site=site, language=language, category=category)
         if not parsed:
             return Results(0, [])

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from crawl_ops.errors import InputError
 from crawl_ops.search.terms import STEMMED, Analysis, stemmed
 
 
@@ -85,11 +84,6 @@ def test_no_query_raises(birds):
         results = birds.index.search(query)
         assert len(results.hits) == results.total
         assert birds.found("heron", site=f"?{query}") == ""
-
-
-def test_a_negative_offset_is_refused(birds):
-    with pytest.raises(InputError, match="negative"):
-        birds.index.search("heron", offset=-1)
 
 
 def test_a_phrase_does_not_span_two_anchors(shelf):

@@ -135,6 +135,14 @@ def test_an_index_that_the_user_made_is_searched_too(crawl, site, make_place, gr
     assert search(crawl, "socket").source.sink
 
 
+def test_a_negative_limit_or_offset_is_refused(crawl, site):
+    site.routes["/"] = article("Heron")
+    crawl(site.url())
+    for name in ("limit", "offset"):
+        with pytest.raises(InputError, match="negative"):
+            search(crawl, "heron", **{name: -1})
+
+
 def test_only_a_search_engine_that_has_been_filled_takes_over(crawl, site, folder, grow, monkeypatch):
     grow()
     site.routes["/"] = article("Heron")
