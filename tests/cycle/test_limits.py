@@ -11,6 +11,7 @@ import pytest
 
 from crawl_ops.content import document
 from crawl_ops.content.html import parser as html
+from crawl_ops.content.parsers import parse_response
 from crawl_ops.content.plain import PlainParser
 from crawl_ops.content.sandbox import limits
 from crawl_ops.content.sandbox import listings as isolated_listings
@@ -119,8 +120,9 @@ def test_an_index_of_many_links_is_read_whole():
     index = "".join(f'<li><a href="reference/items/{n:040}.html">Item number {n}</a>' for n in range(40_000))
     with closing(IsolatedParser("crawl-ops")) as parser:
         page = parser.parse("http://a.test/", response(index))
-    assert len(page.links) == 40_000
-    assert "links" not in page.warning
+    assert (len(page.links), page.warning) == (40_000, "only the first 2,000,000 characters of its Markdown are kept")
+    page = parse_response("http://a.test/", response(index), "crawl-ops", links_only=True)
+    assert (len(page.links), page.warning) == (40_000, "")
 
 
 def sitemap(*paths, kind="urlset"):
